@@ -1,0 +1,25 @@
+package match
+
+import "strings"
+
+// presets are the built-in parameter lists. A name belongs in one only if no
+// site is likely to give it another meaning, which rules out "ref", "si" and "sid".
+var presets = map[string][]string{
+	"tracking": strings.Fields(`
+		utm_* mtm_* gclid gclsrc dclid gbraid wbraid gad_source gad_campaignid srsltid _ga _gl
+		fbclid igshid msclkid twclid ttclid yclid ndclid ScCid li_fat_id irclickid epik vmcid
+		mc_cid mc_eid mkt_tok _kx _ke dm_i _hsenc _hsmi __hstc __hssc __hsfp
+		hsa_acc hsa_ad hsa_cam hsa_grp hsa_kw hsa_mt hsa_net hsa_src hsa_tgt hsa_ver
+		pk_campaign pk_kwd pk_keyword piwik_campaign piwik_kwd piwik_keyword
+		matomo_campaign matomo_cid matomo_content matomo_group matomo_keyword matomo_medium matomo_placement matomo_source
+		_bta_c _bta_tid _branch_match_id ef_id s_kwcid mkwid pcrid gdffi gdfms gdftrk
+		trk_contact trk_module trk_msg trk_sid mkcid mkevt mkrid
+		tw_adid tw_campaign tw_content tw_source tw_term`),
+	"session": strings.Fields(`PHPSESSID jsessionid ASPSESSIONID* ASP.NET_SessionId CFID CFTOKEN osCsid zenid`),
+}
+
+// campaignNames are the members of the prefixes above that analytics tools define.
+var campaignNames = strings.Fields(`
+	utm_source utm_medium utm_campaign utm_term utm_content utm_id
+	utm_source_platform utm_creative_format utm_marketing_tactic
+	mtm_campaign mtm_cid mtm_content mtm_group mtm_keyword mtm_medium mtm_placement mtm_source`)

@@ -1,0 +1,131 @@
+package rules
+
+// Config is a site's policy as its operator writes it. The JSON names are the
+// Caddyfile's. The zero value turns on the spelling rules alone.
+type Config struct {
+	// Mode is the strongest action that any rule may take: "redirect" (the
+	// default), "rewrite" or "shadow".
+	Mode string `json:"mode,omitempty"`
+	// Rule gives single rules an action, by name: "redirect", "rewrite",
+	// "shadow" or "off". Mode caps it.
+	Rule map[string]string `json:"rule,omitempty"`
+	// Status is the status of a redirect: 301, 302, 307 or 308 (the default).
+	Status int `json:"status,omitempty"`
+	// CacheControl is sent with each redirect. The default is "private, max-age=3600".
+	CacheControl string `json:"cache_control,omitempty"`
+
+	// Methods are the methods that rules apply to. The default is GET and HEAD.
+	Methods []string `json:"methods,omitempty"`
+	// Except holds patterns of paths that are left alone.
+	Except []string `json:"except,omitempty"`
+	// SignedParams adds to the parameter names that mark a signed URL.
+	SignedParams []string `json:"signed_params,omitempty"`
+	// FileExtensions adds to the endings that make a segment a file, as in ".glb".
+	FileExtensions []string `json:"file_extensions,omitempty"`
+
+	// Scheme, if "https", moves plain HTTP to HTTPS.
+	Scheme string `json:"scheme,omitempty"`
+	// Host is the name, with an optional port, that every other host becomes.
+	Host string `json:"host,omitempty"`
+	// WWW is "add" or "remove", for a site of many domains.
+	WWW string `json:"www,omitempty"`
+	// EncodedSlash is "decode" or "reject", for %2F in a path.
+	EncodedSlash string `json:"encoded_slash,omitempty"`
+
+	PathRules
+	// Path overrides PathRules for some paths. The first match wins.
+	Path []PathBlock `json:"path,omitempty"`
+
+	// ProbeRate is how many probes may be sent in a second, and in one burst.
+	// The default is 200.
+	ProbeRate int `json:"probe_rate,omitempty"`
+	// CacheSize bounds the decision cache. The default is 32 MiB.
+	CacheSize Size `json:"cache_size,omitempty"`
+	// CacheTTL is how long a decision lives. The default is 5 minutes.
+	CacheTTL Duration `json:"cache_ttl,omitempty"`
+
+	// TrustForwardedHost takes the host from a trusted proxy's X-Forwarded-Host.
+	TrustForwardedHost bool `json:"trust_forwarded_host,omitempty"`
+	// LinkHeader adds a rel="canonical" Link to successful HTML responses. It needs Host.
+	LinkHeader bool `json:"link_header,omitempty"`
+	// NoVarySearch describes the parameter rules in a No-Vary-Search header.
+	NoVarySearch bool `json:"no_vary_search,omitempty"`
+
+	// Guard, if set, refuses the 200 that a catch-all gives to unknown paths.
+	Guard *GuardConfig `json:"guard,omitempty"`
+}
+
+// PathRules are the options that a [PathBlock] may override. In a block, an
+// option that is not set keeps the site's value, and "off" turns it off.
+type PathRules struct {
+	// LowercasePath lower-cases ASCII letters outside escapes, except on files.
+	LowercasePath Switch `json:"lowercase_path,omitzero"`
+	// StripIndex turns /a/index.html into /a/. Its default names are
+	// index.html and index.htm.
+	StripIndex List `json:"strip_index,omitzero"`
+	// StripExtension turns /x.html into /x. Its default ending is .html.
+	StripExtension List `json:"strip_extension,omitzero"`
+	// TrailingSlash is "add", "remove" or "off".
+	TrailingSlash string `json:"trailing_slash,omitempty"`
+
+	// IgnoreParams stay in the address bar and are hidden from the origin.
+	IgnoreParams List `json:"ignore_params,omitzero"`
+	// DropParams are removed.
+	DropParams List `json:"drop_params,omitzero"`
+	// KeepParams are kept, and all others removed.
+	KeepParams List `json:"keep_params,omitzero"`
+	// DuplicateParams is "first", "last" or "off": which pair of a name to keep.
+	DuplicateParams string `json:"duplicate_params,omitempty"`
+	// SortParams orders pairs by name, stably.
+	SortParams Switch `json:"sort_params,omitzero"`
+
+	// Verify asks the origin before a path changes shape. It is on by default,
+	// and off in shadow mode.
+	Verify Switch `json:"verify,omitzero"`
+}
+
+// PathBlock overrides rules for the paths that match one of its patterns.
+type PathBlock struct {
+	// Patterns are such as "/api/*" and "/users/:id".
+	Patterns []string `json:"patterns"`
+	PathRules
+}
+
+// GuardConfig says which paths are real, and which URL spaces are endless.
+type GuardConfig struct {
+	// Depth is how many segments make an unknown path a suspect. The default is 3.
+	Depth int `json:"depth,omitempty"`
+	// Routes are patterns of known paths.
+	Routes []string `json:"routes,omitempty"`
+	// RoutesFile names files of such patterns, one a line.
+	RoutesFile []string `json:"routes_file,omitempty"`
+	// Sitemap names sitemap files whose URLs are known paths.
+	Sitemap []string `json:"sitemap,omitempty"`
+	// MaxRepeats is how often a segment, or a run of segments, may follow
+	// itself. The default is 3.
+	MaxRepeats int `json:"max_repeats,omitempty"`
+	// Status is the status of a refusal: 404 (the default) or 410.
+	Status int `json:"status,omitempty"`
+	// Facets marks pages that combine too many filters as noindex.
+	Facets *Facets `json:"facets,omitempty"`
+	// Calendar marks pages outside a window of years as noindex.
+	Calendar []Calendar `json:"calendar,omitempty"`
+}
+
+// Facets limits how many filter parameters an indexed page may have.
+type Facets struct {
+	// Max is the most filters that an indexed page has.
+	Max int `json:"max"`
+	// Params names the filters.
+	Params []string `json:"params"`
+}
+
+// Calendar limits the years that are indexed.
+type Calendar struct {
+	// Year is a pattern that holds ":year", or the name of a parameter.
+	Year string `json:"year"`
+	// Back is how many years before this one are indexed.
+	Back int `json:"back"`
+	// Ahead is how many years after this one are indexed.
+	Ahead int `json:"ahead"`
+}

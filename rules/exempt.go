@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/match"
+	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+)
+
+// Exemption says why a request is left as it came, or returns "" if it is not:
+// "method", "origin_header", "upgrade_header", "service_worker_header",
+// "well_known", "except" or "signed".
+func (p *Policy) Exemption(r Request) string {
+	switch {
+	case !slices.Contains(p.config.Methods, r.Method):
+		return "method"
+	case len(r.Header["Origin"]) > 0:
+		return "origin_header"
+	case len(r.Header["Upgrade"]) > 0:
+		return "upgrade_header"
+	case len(r.Header["Service-Worker"]) > 0:
+		return "service_worker_header"
+	}
+	return p.urlExemption(r.URL)
+}
+
+func (p *compiled) urlExemption(u canon.URL) string {
+	path, query, _ := strings.Cut(u.Target, "?")
+	// "/raw/../admin" starts like an exempt path, and is not one.
+	if reason := p.pathExemption(spell(path)); reason != "" && !holdsDotSegment(path) {
+		return reason
+	}
+	if query != "" && p.signed.Count(query) > 0 {
+		return "signed"
+	}
+	return ""
+}
+
+func (p *compiled) pathExemption(spelled string) string {
+	if first, _ := match.NextSegment(spelled); first == ".well-known" {
+		return "well_known"
+	}
+	if p.except.Match(spelled) {
+		return "except"
+	}
+	return ""
+}
+
+func isACMEChallenge(path string) bool {
+	return strings.HasPrefix(spell(path), "/.well-known/acme-challenge/") && !holdsDotSegment(path)
+}
+
+// holdsDotSegment counts %2F as a slash, as Caddy's path matcher does.
+func holdsDotSegment(path string) bool {
+	if hasEncodedSlash(path) {
+		path = decodeSlashes.Replace(path)
+	}
+	return urlbyte.HasDotSegment(path)
+}
+
+// spell returns a path as patterns see it: after every spelling rule, on or off.
+func spell(path string) string {
+	spelled, _ := canon.All.Target(path)
+	return spelled
+}

@@ -1,0 +1,148 @@
+package rules_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+	"pgregory.net/rapid"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/testenv"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+func TestMain(m *testing.M) { testenv.RunSeeded(m) }
+
+func pick[T any](t *rapid.T, label string, choices ...T) T {
+	return rapid.SampledFrom(choices).Draw(t, label)
+}
+
+func drawPathRules(t *rapid.T) rules.PathRules {
+	list := func(label string, names ...string) rules.List {
+		return pick(t, label, rules.List{}, rules.List{State: rules.On, Names: names}, rules.List{State: rules.Off})
+	}
+	return rules.PathRules{
+		LowercasePath:   pick(t, "lowercase", 0, rules.On, rules.Off),
+		StripIndex:      list("index"),
+		StripExtension:  list("extension"),
+		TrailingSlash:   pick(t, "slash", "", "add", "remove", "off"),
+		IgnoreParams:    list("ignore", "utm_*"),
+		DropParams:      list("drop", "d"),
+		KeepParams:      list("keep", "a", "b*"),
+		DuplicateParams: pick(t, "duplicates", "", "first", "last"),
+		SortParams:      pick(t, "sort", 0, rules.On, rules.Off),
+	}
+}
+
+// drawPolicy gives any subset of the rules, each with any action.
+func drawPolicy(t *rapid.T) *rules.Policy {
+	config := rules.Config{
+		Scheme:       pick(t, "scheme", "", "https"),
+		Host:         pick(t, "host", "", "", "example.com", "example.com:8443", "example.com:443"),
+		EncodedSlash: pick(t, "encoded_slash", "", "", "decode", "reject"),
+		Except:       pick(t, "except", nil, []string{"/raw/*"}),
+		PathRules:    drawPathRules(t),
+	}
+	if config.Host == "" {
+		config.WWW = pick(t, "www", "", "add", "remove")
+	}
+	for _, pattern := range []string{"/a/:x", "/a/*", "/B/*"} {
+		if rapid.Bool().Draw(t, pattern) {
+			config.Path = append(config.Path, rules.PathBlock{Patterns: []string{pattern}, PathRules: drawPathRules(t)})
+		}
+	}
+	declared := compile(t, config).Active()
+	config.Rule = map[string]string{}
+	for _, name := range declared.Names() {
+		action := pick(t, name, "", "", "", "rewrite", "shadow", "off")
+		if action != "" && (name != "scheme" || action != "rewrite") {
+			config.Rule[name] = action
+		}
+	}
+	return compile(t, config)
+}
+
+func drawRequest(t *rapid.T) rules.Request {
+	join := func(label string, pieces ...string) string {
+		return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 7).Draw(t, label), "")
+	}
+	return rules.Request{
+		Method: pick(t, "method", "GET", "GET", "GET", "POST"),
+		Source: pick(t, "source", rules.FromClient, rules.FromClient, rules.FromProxy, rules.FromForwardedHost),
+		URL: canon.URL{
+			Scheme: pick(t, "scheme", "http", "https"),
+			Host: pick(t, "name", "example.com", "Example.com.", "www.example.com", "WWW.www.example.com", "127.0.0.1", "[::1]", "localhost", ".") +
+				pick(t, "port", "", "", ":", ":80", ":443", ":8443", ":1.evil.example"),
+			Target: "/" + join("path", "/", "/", "a", "B", "raw", ".", "..", "%2e", "%2f", "%61", "index", ".html", ".js", `\`, "\t", "#", "://", "evil.example", "@", "%") +
+				pick(t, "mark", "", "?") + join("query", "&", "&", "a", "b", "%61", "d", "utm_x", "[]", "=1", "=2", "sig"),
+		},
+	}
+}
+
+// checkPromises holds one request to "one hop" and "same site".
+func checkPromises(t *rapid.T) {
+	policy, r := drawPolicy(t), drawRequest(t)
+	for _, p := range []*rules.Policy{policy, policy.Declared()} {
+		if p.Exemption(rules.Request{Method: "GET", URL: r.URL}) == "" {
+			once, _ := p.Canonical(r.URL, 0)
+			if twice, fired := p.Canonical(once, 0); twice != once {
+				t.Fatalf("%s has the form %s, which %s turns into %s", r.URL, once, fired, twice)
+			}
+		}
+		d := p.Decide(r)
+		if (d.Action == rules.Pass) != (d.Rules == 0) || d.Rules&^p.Active() != 0 {
+			t.Fatalf("%s: %s by %q, with %q active", r.URL, d.Action, d.Rules, p.Active())
+		}
+		if d.Action != rules.Redirect {
+			continue
+		}
+		next := r
+		next.URL = d.URL
+		if again := p.Decide(next); again.Action == rules.Redirect {
+			t.Fatalf("%s goes to %s, and then to %s", r.URL, d.Location, again.Location)
+		}
+		checkSameSite(t, r, d)
+	}
+}
+
+// checkSameSite resolves the Location as a browser does.
+func checkSameSite(t *rapid.T, r rules.Request, d rules.Decision) {
+	site := func(u *whatwg.Url) string {
+		return strings.ReplaceAll(strings.TrimRight(u.Hostname(), "."), "www.", "")
+	}
+	base, err := whatwg.Parse(r.URL.Scheme + "://" + r.URL.Host + "/")
+	if err != nil {
+		t.Fatalf("%s is redirected to %s, though its host is invalid", r.URL, d.Location)
+	}
+	to, err := base.Parse(d.Location)
+	if err != nil || site(to) != site(base) && (d.Rules&rules.Host == 0 || site(to) != "example.com") || to.Hash() != "" && !d.Exempt {
+		t.Fatalf("%s goes to %q, which a browser reads as %v (%v)", r.URL, d.Location, to, err)
+	}
+}
+
+func TestPromises(t *testing.T) { rapid.Check(t, checkPromises) }
+
+func FuzzPromises(f *testing.F) {
+	f.Add([]byte(strings.Repeat("one hop, same site. ", 200)))
+	f.Fuzz(rapid.MakeFuzz(checkPromises))
+}
+
+func compile(tb rapid.TB, config rules.Config) *rules.Policy {
+	tb.Helper()
+	p, err := rules.Compile(config)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return p
+}
+
+func get(tb testing.TB, address string) rules.Request {
+	tb.Helper()
+	u, err := canon.Parse(address)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return rules.Request{Method: http.MethodGet, URL: u}
+}
