@@ -1,0 +1,123 @@
+package page
+
+import (
+	"slices"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+)
+
+// Fingerprint is a page that other bodies are compared with. Once it has
+// learned, it is safe for concurrent use.
+type Fingerprint struct {
+	body   []byte
+	quotes []string
+	loose  []int // the ends of the words that change by themselves, ascending
+	parts  bool  // whether part of a path counts as a quote
+}
+
+// NewFingerprint returns the fingerprint of a response.
+func NewFingerprint(r *Response) *Fingerprint {
+	return &Fingerprint{body: r.Body, quotes: quotes(r.URL, false)}
+}
+
+// NewRandomFingerprint is [NewFingerprint] for the answer to a random path. No
+// page holds such words by chance, so even its last segment alone is a quote.
+func NewRandomFingerprint(r *Response) *Fingerprint {
+	return &Fingerprint{body: r.Body, quotes: quotes(r.URL, true), parts: true}
+}
+
+// Size returns about how many bytes the fingerprint holds.
+func (f *Fingerprint) Size() int {
+	size := cap(f.body) + 8*cap(f.loose)
+	for _, quote := range f.quotes {
+		size += 16 + len(quote)
+	}
+	return size
+}
+
+// Learn takes a second copy of the page, and from then on lets the words that
+// differ between the two vary. It reports false if more than nonces changed.
+func (f *Fingerprint) Learn(second *Response) bool {
+	c := f.compare(second.URL)
+	c.learning = true
+	return c.advance(second.Body, true) == Same
+}
+
+// Matches reports whether a whole response is the same page.
+func (f *Fingerprint) Matches(r *Response) bool {
+	return !r.Truncated && f.compare(r.URL).advance(r.Body, true) == Same
+}
+
+func (f *Fingerprint) compare(u canon.URL) *comparison {
+	return &comparison{Fingerprint: f, url: u}
+}
+
+// comparison walks the fingerprint's body and another in step.
+type comparison struct {
+	*Fingerprint
+	url         canon.URL
+	otherQuotes []string // made at the first difference
+	at, otherAt int
+	agreed      int // how many bytes before both positions are equal
+	learning    bool
+}
+
+// advance goes on through other, which is all of the body so far.
+func (c *comparison) advance(other []byte, final bool) Likeness {
+	for {
+		n := commonPrefix(c.body[c.at:], other[c.otherAt:])
+		c.at, c.otherAt, c.agreed = c.at+n, c.otherAt+n, c.agreed+n
+		if c.otherAt == len(other) {
+			if !final {
+				return Unclear
+			}
+			if c.at == len(c.body) {
+				return Same
+			}
+		}
+		d := difference{ours: c.body[c.at-c.agreed:], theirs: other[c.otherAt-c.agreed:], at: c.agreed, final: final}
+		s := c.excuse(d)
+		switch {
+		case s.needsMore:
+			return Unclear
+		case !s.found():
+			return Different
+		}
+		c.at, c.otherAt, c.agreed = c.at+s.ours, c.otherAt+s.theirs, 0
+	}
+}
+
+// excuse finds the reason why two copies of one page may differ here.
+func (c *comparison) excuse(d difference) skip {
+	if c.otherQuotes == nil {
+		c.otherQuotes = quotes(c.url, c.parts)
+	}
+	if s := d.quote(c.quotes, c.otherQuotes); s.found() || s.needsMore {
+		return s
+	}
+	if s := d.timestamp(); s.found() || s.needsMore {
+		return s
+	}
+	end := c.at + wordEnd(d.ours, d.at) - d.at
+	_, loose := slices.BinarySearch(c.loose, end)
+	if !loose && !c.learning && !d.labelledNonce() {
+		return skip{}
+	}
+	s := d.word()
+	if c.learning && s.found() {
+		c.loose = append(c.loose, end)
+	}
+	return s
+}
+
+func commonPrefix[T string | []byte](a, b T) int {
+	const stride = 64
+	n, limit := 0, min(len(a), len(b))
+	for n+stride <= limit && string(a[n:n+stride]) == string(b[n:n+stride]) {
+		n += stride
+	}
+	for n < limit && a[n] == b[n] {
+		n++
+	}
+	return n
+}
