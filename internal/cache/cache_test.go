@@ -1,0 +1,112 @@
+package cache
+
+import (
+	"context"
+	"runtime"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+type number int
+
+func (number) Size() int { return 100 }
+
+func key(i int) Key { return Key{Kind: "test", Path: "/" + strconv.Itoa(i)} }
+
+func always() bool { return true }
+
+func heap() int64 {
+	var m runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&m)
+	return int64(m.HeapAlloc)
+}
+
+func TestAFloodStaysInBoundsAndLosesNoFreshValue(t *testing.T) {
+	const size = 8 << 20
+	before := heap()
+	c := New(size)
+	defer c.Close()
+	spilled := false
+	for i := range 200_000 {
+		c.Put(key(i), number(i), time.Hour)
+		// Reading makes the residents popular, so that Ristretto turns newcomers away.
+		for range 3 {
+			if got, _ := c.Get(key(i)); got != number(i) {
+				t.Fatalf("put %d, got %v", i, got)
+			}
+		}
+		spilled = spilled || c.spill.bytes() > 0
+	}
+	if grown := heap() - before; !spilled || c.Bytes() > size || grown > size {
+		t.Errorf("spilled %v, counted %d bytes, grew by %d", spilled, c.Bytes(), grown)
+	}
+}
+
+func TestConcurrentFillsShareOneJob(t *testing.T) {
+	c := New(1 << 20)
+	defer c.Close()
+	var jobs atomic.Int32
+	var wg sync.WaitGroup
+	for range 1000 {
+		wg.Go(func() {
+			f := c.Fill(key(1), nil, always, func(context.Context) (Value, time.Duration) { return number(jobs.Add(1)), time.Hour })
+			if got := f.Wait(t.Context(), time.Minute); got != number(1) {
+				t.Errorf("got %v", got)
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func TestAValueInUseOutlivesItsRefresh(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := New(1 << 20)
+		defer c.Close()
+		c.Put(key(1), number(1), 4*time.Second)
+		expect := func(after time.Duration, want Value, wantDue bool) {
+			t.Helper()
+			time.Sleep(after)
+			if got, due := c.Get(key(1)); got != want || due != wantDue {
+				t.Fatalf("got %v, due %v", got, due)
+			}
+		}
+		expect(time.Second, number(1), false)
+		expect(2*time.Second, number(1), true)
+		f := c.Fill(key(1), number(1), always, func(context.Context) (Value, time.Duration) {
+			time.Sleep(3 * time.Second)
+			return number(2), 4 * time.Second
+		})
+		if got := f.Wait(t.Context(), time.Second); got != nil {
+			t.Fatalf("waited for %v", got)
+		}
+		expect(time.Second, number(1), false)
+		expect(2*time.Second, number(2), false)
+		expect(4*time.Second, nil, false)
+	})
+}
+
+func TestCloseAndClearRaceWithUse(t *testing.T) {
+	for range 100 {
+		c := New(64 << 10)
+		var wg sync.WaitGroup
+		for i := range 4 {
+			wg.Go(func() {
+				for j := range 50 {
+					c.Once(key(i*50+j), time.Hour)
+					c.Bytes()
+				}
+			})
+		}
+		wg.Go(c.Clear)
+		wg.Go(c.Close)
+		wg.Wait()
+		if got, _ := c.Get(key(1)); got != nil {
+			t.Fatal("a closed cache holds a value")
+		}
+	}
+}
