@@ -13,13 +13,14 @@ type difference struct {
 	final        bool // whether theirs is complete
 }
 
-// skip says how many bytes of each body a difference takes up.
+// skip says how many bytes of each body a difference takes up. One count is
+// negative where a quote ended before the difference showed.
 type skip struct {
 	ours, theirs int
 	needsMore    bool
 }
 
-func (s skip) found() bool { return s.ours+s.theirs > 0 }
+func (s skip) found() bool { return s.ours != 0 || s.theirs != 0 }
 
 // quote excuses a place where each body holds its own URL.
 func (d difference) quote(ours, theirs []string) skip {
@@ -30,7 +31,7 @@ func (d difference) quote(ours, theirs []string) skip {
 			// Where one URL starts the other, the text after it may agree a little longer.
 			latest := shared
 			if shared == min(len(a), len(b)) {
-				latest = max(len(a), len(b)) - 1
+				latest = max(len(a), len(b))
 			}
 			for back := shared; back <= min(latest, d.at, shared+maxOverlap); back++ {
 				start := d.at - back
