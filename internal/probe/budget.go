@@ -14,24 +14,24 @@ import (
 // ErrRate means that a probe was not sent, because its turn would come too late.
 var ErrRate = errors.New("probe_rate is used up")
 
-// Budget keeps a handler's probes to its probe_rate. A job of several probes
+// budget keeps a handler's probes to its probe_rate. A job of several probes
 // starts only if the first may go at once, and the others wait their turn, so
 // that a flood does not leave every job half done.
-type Budget struct {
+type budget struct {
 	limiter *rate.Limiter
 	stats   *stats.Stats
 }
 
-// NewBudget allows so many probes a second, and in one burst.
-func NewBudget(perSecond int, s *stats.Stats) *Budget {
-	return &Budget{rate.NewLimiter(rate.Limit(perSecond), perSecond), s}
+// newBudget allows so many probes a second, and in one burst.
+func newBudget(perSecond int, s *stats.Stats) *budget {
+	return &budget{rate.NewLimiter(rate.Limit(perSecond), perSecond), s}
 }
 
-// Admit pays for a job's first probe, or reports false.
-func (b *Budget) Admit() bool { return b.limiter.Allow() }
+// admit pays for a job's first probe, or reports false.
+func (b *budget) admit() bool { return b.limiter.Allow() }
 
-// Meter returns fetch for one job that was admitted. It is not safe for concurrent use.
-func (b *Budget) Meter(fetch Fetch) Fetch {
+// meter returns fetch for one job that was admitted. It is not safe for concurrent use.
+func (b *budget) meter(fetch Fetch) Fetch {
 	paid := true
 	return func(ctx context.Context, u canon.URL) (*page.Response, error) {
 		if !paid && b.limiter.Wait(ctx) != nil {

@@ -1,0 +1,117 @@
+package edge
+
+import (
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/probe"
+	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+// exchange is a request as its client sent it.
+type exchange struct {
+	rules.Request
+	original *url.URL
+	// rewritten reports that an earlier handler has changed the target.
+	rewritten bool
+}
+
+// read fills in x, or reports false for a request that has no URL to judge:
+// CONNECT, "*", an empty Host, or one of Caddy's own.
+func (e *Engine) read(r *http.Request, x *exchange) bool {
+	var target string
+	x.Method, target, x.original = e.server.Original(r)
+	if target == "" || r.Host == "" || x.Method == http.MethodConnect {
+		return false
+	}
+	x.rewritten = r.RequestURI != target || r.URL.Path != x.original.Path
+	if target[0] != '/' {
+		_, rest, absolute := strings.Cut(target, "://")
+		if !absolute {
+			return false
+		}
+		if target = rest[strings.IndexAny(rest+"/", "/?"):]; !strings.HasPrefix(target, "/") {
+			target = "/" + target
+		}
+	}
+	x.Header, x.URL = r.Header, canon.URL{Scheme: "http", Host: r.Host, Target: target}
+	if r.TLS != nil {
+		x.URL.Scheme = "https"
+	}
+	if e.server.Trusted(r) {
+		e.readForwarded(x)
+	} else if r.TLS == nil && e.config.Scheme != "" && len(r.Header["X-Forwarded-Proto"]) > 0 {
+		e.log.untrustedProxy(r.RemoteAddr)
+	}
+	return true
+}
+
+// readForwarded takes the scheme that the first proxy saw, and the host that the last one gave.
+func (e *Engine) readForwarded(x *exchange) {
+	x.Source = rules.FromProxy
+	if values := x.Header["X-Forwarded-Proto"]; len(values) > 0 {
+		first, _, _ := strings.Cut(values[0], ",")
+		switch first = strings.TrimSpace(first); {
+		case strings.EqualFold(first, "https"), strings.EqualFold(first, "wss"):
+			x.URL.Scheme = "https"
+		case strings.EqualFold(first, "http"), strings.EqualFold(first, "ws"):
+			x.URL.Scheme = "http"
+		}
+	}
+	if !e.config.TrustForwardedHost {
+		return
+	}
+	if values := x.Header["X-Forwarded-Host"]; len(values) > 0 {
+		list := values[len(values)-1]
+		host := strings.TrimSpace(list[strings.LastIndexByte(list, ',')+1:])
+		if _, _, err := canon.All.Host(x.URL.Scheme, host); err == nil && httpguts.ValidHostHeader(host) {
+			x.URL.Host, x.Source = host, rules.FromForwardedHost
+		}
+	}
+}
+
+// caller returns a caller that takes only cached answers until it is given a context.
+func (e *Engine) caller(r *http.Request, x *exchange) probe.Caller {
+	var c probe.Caller
+	c.Server, _ = e.server.Top(r)
+	c.LocalAddr, _ = r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	if x.Source == rules.FromForwardedHost {
+		c.ProxyHost = r.Host
+	}
+	return c
+}
+
+// rewrite makes every later handler see the request under another URL. What an
+// earlier handler has changed stays as that handler made it.
+func (x *exchange) rewrite(r *http.Request, to canon.URL) {
+	if to.Host != x.URL.Host && x.Source == rules.FromForwardedHost {
+		r.Header.Set("X-Forwarded-Host", to.Host)
+	} else if to.Host != x.URL.Host {
+		r.Host = to.Host
+	}
+	if to.Target == x.URL.Target {
+		return
+	}
+	path, query, hasQuery := strings.Cut(to.Target, "?")
+	if r.URL.RawQuery == x.original.RawQuery {
+		r.URL.RawQuery, r.URL.ForceQuery = query, hasQuery && query == ""
+		x.original.RawQuery, x.original.ForceQuery = r.URL.RawQuery, r.URL.ForceQuery
+	}
+	if x.rewritten {
+		r.RequestURI = r.URL.RequestURI()
+		return
+	}
+	if path != x.URL.Path() {
+		// net/url drops a RawPath that is not fully escaped, and %2F with it.
+		r.URL.RawPath, _ = canon.Escape.Target(path)
+		r.URL.Path = urlbyte.Decode(path)
+		x.original.Path, x.original.RawPath = r.URL.Path, r.URL.RawPath
+	}
+	r.RequestURI = to.Target
+}
