@@ -36,9 +36,7 @@ type Server interface {
 }
 
 // Next is the rest of the handler chain.
-type Next interface {
-	ServeHTTP(http.ResponseWriter, *http.Request) error
-}
+type Next func(http.ResponseWriter, *http.Request) error
 
 // Engine serves one policy.
 type Engine struct {
@@ -103,12 +101,12 @@ func (e *Engine) CacheBytes() int64 { return e.prober.Cache.Bytes() }
 func (e *Engine) Serve(w http.ResponseWriter, r *http.Request, next Next) error {
 	if probe.Is(r) {
 		e.server.HideFromLog(r)
-		return next.ServeHTTP(w, r)
+		return next(w, r)
 	}
 	var x exchange
 	if !e.read(r, &x) {
 		e.stats.Request(r.RemoteAddr, stats.Pass, 0)
-		return next.ServeHTTP(w, r)
+		return next(w, r)
 	}
 	o := outcome{Decision: e.policy.Decide(x.Request)}
 	if o.Action != rules.Pass {
@@ -176,7 +174,7 @@ func (e *Engine) forward(w http.ResponseWriter, r *http.Request, next Next, x *e
 		err = e.watch(w, r, next, x, o, suspicion)
 	} else {
 		e.stats.Request(r.RemoteAddr, stats.Of(&o.Decision), o.Rules)
-		err = next.ServeHTTP(w, r)
+		err = next(w, r)
 	}
 	if location := w.Header()["Location"]; len(location) > 0 {
 		if edits != nil && edits.location != "" {
@@ -224,7 +222,7 @@ func (e *Engine) watch(w http.ResponseWriter, r *http.Request, next Next, x *exc
 		e.stats.Refused(stats.Refuse, asked)
 		e.server.Annotate(r, rulesField("canonical_rules", o.Rules|rules.Guard))
 	}()
-	if err = next.ServeHTTP(watcher, r); err == nil {
+	if err = next(watcher, r); err == nil {
 		ending = guard.Returned
 	} else if e.server.IsNotFound(err) {
 		ending = guard.NotFound

@@ -32,12 +32,8 @@ func (e *Engine) read(r *http.Request, x *exchange) bool {
 	}
 	x.rewritten = r.RequestURI != target || r.URL.Path != x.original.Path
 	if target[0] != '/' {
-		_, rest, absolute := strings.Cut(target, "://")
-		if !absolute {
+		if _, target = SplitAbsolute(target); target == "" {
 			return false
-		}
-		if target = rest[strings.IndexAny(rest+"/", "/?"):]; !strings.HasPrefix(target, "/") {
-			target = "/" + target
 		}
 	}
 	x.Header, x.URL = r.Header, canon.URL{Scheme: "http", Host: r.Host, Target: target}
@@ -45,15 +41,30 @@ func (e *Engine) read(r *http.Request, x *exchange) bool {
 		x.URL.Scheme = "https"
 	}
 	if e.server.Trusted(r) {
-		e.readForwarded(x)
+		ReadForwarded(&x.Request, e.config.TrustForwardedHost)
 	} else if r.TLS == nil && e.config.Scheme != "" && len(r.Header["X-Forwarded-Proto"]) > 0 {
 		e.log.untrustedProxy(r.RemoteAddr)
 	}
 	return true
 }
 
-// readForwarded takes the scheme that the first proxy saw, and the host that the last one gave.
-func (e *Engine) readForwarded(x *exchange) {
+// SplitAbsolute returns the host and the origin form of an absolute-form
+// target. Both are empty for any other.
+func SplitAbsolute(absolute string) (host, target string) {
+	_, rest, ok := strings.Cut(absolute, "://")
+	if !ok {
+		return "", ""
+	}
+	end := strings.IndexAny(rest+"/", "/?")
+	if host, target = rest[:end], rest[end:]; !strings.HasPrefix(target, "/") {
+		target = "/" + target
+	}
+	return host, target
+}
+
+// ReadForwarded amends a trusted proxy's request. It takes the scheme that the first
+// proxy saw and, with trustHost, the host that the last one gave.
+func ReadForwarded(x *rules.Request, trustHost bool) {
 	x.Source = rules.FromProxy
 	if values := x.Header["X-Forwarded-Proto"]; len(values) > 0 {
 		first, _, _ := strings.Cut(values[0], ",")
@@ -64,7 +75,7 @@ func (e *Engine) readForwarded(x *exchange) {
 			x.URL.Scheme = "http"
 		}
 	}
-	if !e.config.TrustForwardedHost {
+	if !trustHost {
 		return
 	}
 	if values := x.Header["X-Forwarded-Host"]; len(values) > 0 {

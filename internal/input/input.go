@@ -53,6 +53,24 @@ func NewLines(r io.Reader) *Lines {
 	return l
 }
 
+// CutLong makes a line past [MaxLine] come as an ellipsis, and not end the reading.
+func (l *Lines) CutLong() *Lines {
+	cutting := false
+	l.scanner.Split(func(data []byte, atEOF bool) (advance int, line []byte, err error) {
+		advance, line, _ = splitLine(data, atEOF)
+		switch {
+		case advance == 0 && len(data) >= MaxLine:
+			cutting = true
+			return len(data) - 1, nil, nil
+		case advance > 0 && cutting:
+			cutting = false
+			return advance, []byte("…"), nil
+		}
+		return advance, line, nil
+	})
+	return l
+}
+
 // All yields each line with its number. A line is valid until the next.
 func (l *Lines) All() iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {

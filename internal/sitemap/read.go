@@ -40,6 +40,8 @@ type Problem struct {
 	Message string
 	// Harmless reports that every address could still be read as it was meant.
 	Harmless bool
+	// Final reports that the rest of the file could not be read.
+	Final bool
 }
 
 // Error gives the place and the message.
@@ -87,9 +89,9 @@ func Read(name string, source io.Reader, v Visitor) error {
 		if err != nil {
 			message += ". The rest was not read"
 		}
-		return r.Problem(&Problem{Code: "too_large", File: name, Message: message, Harmless: err == nil})
+		return r.Problem(&Problem{Code: "too_large", File: name, Message: message, Harmless: err == nil, Final: err != nil})
 	case errors.As(err, &fatal) && fatal.File == "":
-		fatal.File = name
+		fatal.File, fatal.Final = name, true
 		return r.Problem(fatal)
 	case r.source.err != nil:
 		return fmt.Errorf("%s: %w", name, r.source.err)

@@ -32,15 +32,18 @@ func New[K comparable, V any](capacity int) *Counter[K, V] {
 }
 
 // Add counts a key. A new one is stored as own returns it, which lets the caller
-// copy strings that are part of something larger. Its entry has a Count of 1.
+// copy strings that are part of something larger; own may be nil. Its entry has
+// a Count of 1.
 func (c *Counter[K, V]) Add(key K, own func(K) K) *Entry[K, V] {
 	e := c.entries[key]
 	if e == nil {
 		if len(c.entries) >= 2*c.capacity {
 			c.forget()
 		}
-		c.added++
-		e = &Entry[K, V]{Key: own(key), floor: c.floor, order: c.added}
+		if c.added++; own != nil {
+			key = own(key)
+		}
+		e = &Entry[K, V]{Key: key, floor: c.floor, order: c.added}
 		c.entries[e.Key] = e
 	}
 	e.Count++

@@ -1,0 +1,64 @@
+// Package caddymodule is the Caddy handler http.handlers.canonical, with its
+// Caddyfile directive, metrics and admin routes. Import it alone for a build
+// without the commands.
+package caddymodule
+
+import (
+	"net/http"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddycanonical/caddy-canonical/internal/edge"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+func init() { caddy.RegisterModule(Handler{}) }
+
+// Handler gives each resource one URL, and answers every other spelling with one redirect.
+type Handler struct {
+	rules.Config
+
+	engine *edge.Engine
+}
+
+// CaddyModule returns the module's description.
+func (Handler) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.handlers.canonical", New: func() caddy.Module { return new(Handler) }}
+}
+
+// Provision compiles the policy and reads the guard's files. It sends no request.
+func (h *Handler) Provision(ctx caddy.Context) error {
+	policy, err := rules.Compile(h.Config)
+	if err != nil {
+		return err
+	}
+	if err := registerMetrics(ctx.GetMetricsRegistry()); err != nil {
+		return err
+	}
+	if h.engine, err = edge.New(policy, server{}, counts, ctx.Logger()); err != nil {
+		return err
+	}
+	running.add(h.engine)
+	return nil
+}
+
+// Cleanup frees the cache. Requests may still be in flight.
+func (h *Handler) Cleanup() error {
+	if h.engine != nil {
+		running.remove(h.engine)
+		h.engine.Close()
+	}
+	return nil
+}
+
+// ServeHTTP redirects, rewrites, refuses or passes a request.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+	return h.engine.Serve(w, r, next.ServeHTTP)
+}
+
+var (
+	_ caddy.Provisioner           = (*Handler)(nil)
+	_ caddy.CleanerUpper          = (*Handler)(nil)
+	_ caddyhttp.MiddlewareHandler = (*Handler)(nil)
+)

@@ -1,0 +1,43 @@
+package caddymodule
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"go.uber.org/zap"
+)
+
+// server implements edge.Server from what Caddy puts in a request's context.
+type server struct{}
+
+func (server) Original(r *http.Request) (method, requestURI string, u *url.URL) {
+	if original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request); ok {
+		return original.Method, original.RequestURI, original.URL
+	}
+	return r.Method, r.RequestURI, r.URL
+}
+
+func (server) Trusted(r *http.Request) bool {
+	trusted, _ := caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool)
+	return trusted
+}
+
+func (server) Top(r *http.Request) (top http.Handler, errorRoutes bool) {
+	s, _ := r.Context().Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
+	return s, s != nil && s.Errors != nil && len(s.Errors.Routes) > 0
+}
+
+func (server) Annotate(r *http.Request, field zap.Field) {
+	if extra, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
+		extra.Set(field)
+	}
+}
+
+func (server) HideFromLog(r *http.Request) { caddyhttp.SetVar(r.Context(), caddyhttp.LogSkipVar, true) }
+
+func (server) IsNotFound(err error) bool {
+	handlerError, ok := errors.AsType[caddyhttp.HandlerError](err)
+	return ok && handlerError.StatusCode == http.StatusNotFound
+}

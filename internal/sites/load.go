@@ -1,0 +1,175 @@
+package sites
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+// Condition says whether a route takes a request.
+type Condition func(rules.Request) bool
+
+// Matcher turns a route's matcher sets into a condition. It returns nil for
+// one that cannot be judged away from the server.
+type Matcher func(sets []MatcherSet) Condition
+
+// MatcherSet holds Caddy's matchers by name.
+type MatcherSet = map[string]json.RawMessage
+
+// The parts of Caddy's JSON that lead to a handler.
+type (
+	configJSON struct {
+		Apps struct {
+			HTTP struct{ Servers map[string]serverJSON }
+		}
+	}
+	serverJSON struct {
+		Listen         []string
+		Routes         []routeJSON
+		NamedRoutes    map[string]routeJSON       `json:"named_routes"`
+		TrustedProxies *struct{ Ranges []string } `json:"trusted_proxies"`
+	}
+	routeJSON struct {
+		Group    string
+		Match    []MatcherSet
+		Handle   []json.RawMessage
+		Terminal bool
+	}
+)
+
+// maxNesting ends named routes that invoke each other.
+const maxNesting = 32
+
+// Load finds the canonical handlers in Caddy's JSON configuration.
+func Load(config []byte, matcher Matcher) (*Sites, error) {
+	var parsed configJSON
+	if err := json.Unmarshal(config, &parsed); err != nil {
+		return nil, err
+	}
+	s := &Sites{}
+	servers := parsed.Apps.HTTP.Servers
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		l := loader{sites: s, matcher: matcher, server: servers[name]}
+		if err := l.readServer(); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.handlers) == 0 {
+		return nil, errors.New("has no canonical directive: add one to a site, or leave out --config")
+	}
+	return s, nil
+}
+
+type loader struct {
+	sites   *Sites
+	matcher Matcher
+	server  serverJSON
+	site    *site
+}
+
+func (l *loader) readServer() error {
+	var routes []*site
+	for i, route := range l.server.Routes {
+		l.site = &site{}
+		onlyHosts := true
+		for _, set := range route.Match {
+			var hosts []string
+			_ = json.Unmarshal(set["host"], &hosts) // a set need not have one
+			l.site.hosts, onlyHosts = append(l.site.hosts, hosts...), onlyHosts && len(set) == 1 && hosts != nil
+		}
+		if onlyHosts {
+			route.Match = nil
+		}
+		l.site.terminal = route.Terminal && onlyHosts
+		if err := l.readRoute(route, l.server.Routes[:i], nil, 0); err != nil {
+			return err
+		}
+		routes = append(routes, l.site)
+	}
+	l.sites.servers = append(l.sites.servers, server{listen: l.server.Listen, routes: routes})
+	return nil
+}
+
+// gate is a route's matchers, and whether a request must meet them or miss them.
+type gate struct {
+	sets []MatcherSet
+	meet bool
+}
+
+// readRoute reads a route that stands after others. Of a group, only the first match runs.
+func (l *loader) readRoute(route routeJSON, earlier []routeJSON, gates []gate, depth int) error {
+	gates = slices.Clip(gates)
+	if len(route.Match) > 0 {
+		gates = append(gates, gate{route.Match, true})
+	}
+	for _, other := range earlier {
+		if other.Group != "" && other.Group == route.Group {
+			gates = append(gates, gate{other.Match, false})
+		}
+	}
+	for _, raw := range route.Handle {
+		var h struct {
+			Handler, Name string
+			Routes        []routeJSON
+		}
+		if json.Unmarshal(raw, &h) != nil || depth > maxNesting {
+			continue // another module's field of the same name
+		}
+		switch h.Handler {
+		case "canonical":
+			if err := l.readHandler(raw, gates); err != nil {
+				return fmt.Errorf("canonical: %w", err)
+			}
+		case "invoke":
+			h.Routes = []routeJSON{l.server.NamedRoutes[h.Name]}
+		}
+		for i, inner := range h.Routes {
+			if err := l.readRoute(inner, h.Routes[:i], gates, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *loader) readHandler(raw json.RawMessage, gates []gate) error {
+	var config struct {
+		Handler string `json:"handler"`
+		ID      string `json:"@id"`
+		rules.Config
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&config); err != nil {
+		return err
+	}
+	policy, err := rules.Compile(config.Config)
+	if err != nil {
+		return err
+	}
+	h := &Handler{Policy: policy, hosts: l.site.hosts, text: string(raw), trustsHost: config.TrustForwardedHost}
+	for _, g := range gates {
+		if meets := l.matcher(g.sets); meets != nil {
+			h.conditions = append(h.conditions, func(r rules.Request) bool { return meets(r) == g.meet })
+		}
+	}
+	if proxies := l.server.TrustedProxies; proxies != nil {
+		h.trustsUnlisted = proxies.Ranges == nil
+		for _, text := range proxies.Ranges {
+			if address, err := netip.ParseAddr(text); err == nil {
+				text = fmt.Sprint(address, "/", address.BitLen())
+			}
+			if prefix, err := netip.ParsePrefix(text); err == nil {
+				h.proxies = append(h.proxies, prefix)
+			}
+		}
+	}
+	l.site.handlers, l.sites.handlers = append(l.site.handlers, h), append(l.sites.handlers, h)
+	return nil
+}
