@@ -67,3 +67,29 @@ func HostName(host string) string {
 	name, _ := urlbyte.SplitHostPort(host)
 	return strings.ToLower(strings.TrimRight(name, "."))
 }
+
+// Respell applies every spelling rule to a URL.
+func Respell(u canon.URL) canon.URL {
+	u.Host, _, _ = canon.All.Host(u.Scheme, u.Host)
+	u.Target, _ = canon.All.Target(u.Target)
+	return u
+}
+
+// NamesOther returns the canonical URL that the document at u names, and whether
+// that is another address than u in more than spelling.
+func NamesOther(u canon.URL, d Document) (canon.URL, bool) {
+	base, _ := Resolve(u, d.Base)
+	named, ok := Resolve(base, d.Canonical)
+	return named, ok && d.Canonical != "" && Respell(named) != Respell(u)
+}
+
+// Stem returns what a URL's path shares with all its shapes: it has no index
+// file, ".html", trailing slash or upper case.
+func Stem(u canon.URL) string {
+	path, _ := canon.All.Target(u.Path())
+	path = strings.TrimRight(strings.ToLower(path), "/")
+	for _, ending := range []string{".html", ".htm", "/index.php", "/index"} {
+		path = strings.TrimSuffix(path, ending)
+	}
+	return path
+}

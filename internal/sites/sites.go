@@ -4,6 +4,7 @@ package sites
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -57,10 +58,9 @@ type Handler struct {
 }
 
 // Bare returns a configuration that gives every request the spelling rules alone.
-func Bare() *Sites {
-	policy, _ := rules.Compile(rules.Config{}) // the zero value is valid
-	return Of(policy)
-}
+func Bare() *Sites { return Of(bare) }
+
+var bare, _ = rules.Compile(rules.Config{}) // the zero value is valid
 
 // Of returns a configuration that gives every request one policy.
 func Of(policy *rules.Policy) *Sites {
@@ -154,6 +154,29 @@ func (s *Sites) For(r *rules.Request) (h *Handler, matched bool) {
 		}
 	}
 	return nil, c.matched
+}
+
+// Canonical returns the declared form of a URL from a list. A list may hold other
+// sites' URLs too, which must not be moved to this one: they are only respelled.
+func (s *Sites) Canonical(u canon.URL, skip rules.Set) canon.URL {
+	h, _ := s.For(&rules.Request{Method: http.MethodGet, URL: u})
+	u.Host, _, _ = canon.All.Host(u.Scheme, u.Host)
+	switch {
+	case h != nil && h.serves(u.Host):
+	case h != nil && s.chosen != nil:
+		skip |= rules.Scheme | rules.Host | rules.WWW
+	default:
+		u, _ = bare.Canonical(u, skip)
+		return u
+	}
+	u, _ = h.Policy.Declared().Canonical(u, skip)
+	return u
+}
+
+func (h *Handler) serves(host string) bool {
+	return h.hosts == nil || slices.ContainsFunc(h.hosts, func(own string) bool {
+		return page.SameSite(own, host) || hostMatches(own, page.HostName(host))
+	})
 }
 
 func (h *Handler) takes(r rules.Request) bool {
