@@ -1,1 +1,144 @@
+// Package caddycli adds the "caddy canonical" commands to a Caddy build that imports it.
 package caddycli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	caddycmd "github.com/caddyserver/caddy/v2/cmd"
+	"github.com/spf13/cobra"
+
+	_ "github.com/caddycanonical/caddy-canonical/caddymodule" // the directive, for --config
+	"github.com/caddycanonical/caddy-canonical/internal/finding"
+	"github.com/caddycanonical/caddy-canonical/internal/report"
+)
+
+// The exit codes besides 0.
+const (
+	exitFindings = 1
+	exitFailed   = 2
+)
+
+func init() {
+	caddycmd.RegisterCommand(caddycmd.Command{
+		Name:  "canonical",
+		Usage: "<command>",
+		Short: "Previews a URL policy, and tidies URL lists, sitemaps and sites",
+		Long: `Commands that run the canonical directive's own policy code away from the server.
+
+Exit codes: 0 done and no error found; 1 findings of severity error; 2 could not run.`,
+		CobraFunc: func(root *cobra.Command) {
+			sitemap := &cobra.Command{Use: "sitemap <command>", Short: "Checks and builds sitemaps"}
+			sitemap.AddCommand(sitemapCheckCommand(), sitemapBuildCommand())
+			root.AddCommand(explainCommand(), replayCommand(), reportCommand(), dedupeCommand(), sitemap, auditCommand())
+			root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return exit(usageError(cmd, err)) })
+			root.RunE, sitemap.RunE = runGroup, runGroup
+		},
+	})
+}
+
+func runGroup(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return exit(usageError(cmd, fmt.Errorf("unknown command %q", args[0])))
+	}
+	return cmd.Help()
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
+}
+
+// errFindings ends a command whose report holds an error.
+var errFindings = errors.New("findings")
+
+// exit ends the process for any error, since Caddy would turn each into exit code 1.
+func exit(err error) error {
+	if errors.Is(err, errFindings) {
+		os.Exit(exitFindings)
+	}
+	if err != nil {
+		warn("error: %v", err)
+		os.Exit(exitFailed)
+	}
+	return nil
+}
+
+func warn(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, report.Safe(fmt.Sprintf(format, args...)))
+}
+
+// command is what all commands share.
+type command struct {
+	*cobra.Command
+	format, config, site string
+}
+
+// newCommand returns a command whose first format is its default.
+func newCommand(use, short, long string, formats ...string) *command {
+	c := &command{Command: &cobra.Command{Use: use, Short: short, Long: long}}
+	c.Flags().StringVarP(&c.format, "format", "f", formats[0], "Output: "+strings.Join(formats, ", "))
+	c.PreRunE = func(*cobra.Command, []string) error {
+		if c.format = strings.ToLower(c.format); !slices.Contains(formats, c.format) {
+			return exit(fmt.Errorf("unknown --format %q: write one of %s", c.format, strings.Join(formats, ", ")))
+		}
+		return nil
+	}
+	return c
+}
+
+// runs sets what the command does. It needs an argument if what names one.
+func (c *command) runs(what string, run func(args []string) error) *cobra.Command {
+	c.RunE = func(cmd *cobra.Command, args []string) error {
+		if what != "" && len(args) == 0 {
+			return exit(usageError(cmd, errors.New("name "+what)))
+		}
+		return exit(run(args))
+	}
+	return c.Command
+}
+
+// interruptible returns a context that the first Ctrl-C ends. A second one ends the process.
+func interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func printJSON[T any](value T) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// finish prints a result in the chosen format, and writes the page that was asked for, if any.
+func finish[T any](c *command, result T, document *report.Document, htmlFile string) error {
+	var err error
+	if c.format == "json" {
+		err = printJSON(result)
+	} else {
+		err = document.WriteText(os.Stdout)
+	}
+	if htmlFile != "" {
+		err = errors.Join(err, writeHTML(htmlFile, document))
+	}
+	if err == nil && finding.HasError(document.Findings) {
+		return errFindings
+	}
+	return err
+}
+
+func writeHTML(name string, document *report.Document) error {
+	var page strings.Builder
+	if err := document.WriteHTML(&page); err != nil {
+		return err
+	}
+	return os.WriteFile(name, []byte(page.String()), 0o666)
+}

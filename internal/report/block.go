@@ -2,30 +2,29 @@ package report
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// Block returns a canonical directive with the given lines, and a guard block
-// if guard is not nil.
+// Block returns a canonical directive with the given lines, indented, and a guard
+// block if guard is not nil.
 func Block(lines, guard []string) string {
-	var b strings.Builder
-	write := func(indent string, lines ...string) {
-		for _, line := range lines {
-			b.WriteString(indent + Safe(line) + "\n")
-		}
+	if guard != nil {
+		lines = slices.Concat(lines, []string{"guard {"}, guard, []string{"}"})
 	}
-	if len(lines) == 0 && guard == nil {
+	if len(lines) == 0 {
 		return "canonical\n"
 	}
-	write("", "canonical {")
-	write("\t", lines...)
-	if guard != nil {
-		write("\t", "guard {")
-		write("\t\t", guard...)
-		write("\t", "}")
+	block, depth := "canonical {\n", 1
+	for _, line := range lines {
+		if line == "}" {
+			depth--
+		}
+		if block += strings.Repeat("\t", depth) + Safe(line) + "\n"; strings.HasSuffix(line, "{") {
+			depth++
+		}
 	}
-	write("", "}")
-	return b.String()
+	return block + "}\n"
 }
 
 var plainToken = regexp.MustCompile(`^[\w/.%\[\]~@+-]{1,120}$`)

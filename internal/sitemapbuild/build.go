@@ -51,9 +51,6 @@ func New(base canon.URL, declared *sites.Sites) *Builder {
 	return &Builder{base: base, sites: declared, folder: dedupe.Folder{Sites: declared}, byKey: map[string]int{}}
 }
 
-// Findings returns what was left out, and why.
-func (b *Builder) Findings() []finding.Finding { return b.findings.All() }
-
 func (b *Builder) note(severity finding.Severity, code string, e entry, format string, args ...any) {
 	b.findings.Add(finding.Finding{Code: code, Severity: severity, URL: e.loc[:min(len(e.loc), sitemap.MaxLoc)], File: e.file, Line: e.line, Message: fmt.Sprintf(format, args...)})
 }

@@ -70,7 +70,11 @@ func (d *document) end() []byte {
 // the entry point is moved into place last.
 func (b *Builder) Write(folder string) (*Result, error) {
 	if len(b.entries) == 0 {
-		return nil, errors.New("no URL is left to list, so nothing was written")
+		why := "the input has none"
+		if found := b.findings.All(); len(found) > 0 {
+			why = fmt.Sprintf("%s %s %s", found[0].Place(), found[0].URL, found[0].Message)
+		}
+		return nil, errors.New("no URL is left to list, so nothing was written: " + why)
 	}
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return nil, err
@@ -89,7 +93,7 @@ func (b *Builder) Write(folder string) (*Result, error) {
 	for n := parts + 1; os.Remove(filepath.Join(folder, partName(n))) == nil; n++ {
 		_ = os.Remove(filepath.Join(folder, partName(n)+".gz")) // it need not exist
 	}
-	return &Result{URLs: len(b.entries), Files: s.files, RobotsLine: "Sitemap: " + b.base.String() + entryPoint, Findings: b.Findings()}, nil
+	return &Result{URLs: len(b.entries), Files: s.files, RobotsLine: "Sitemap: " + b.base.String() + entryPoint, Findings: b.findings.All()}, nil
 }
 
 func partName(n int) string { return fmt.Sprintf("sitemap-%d.xml", n) }

@@ -1,0 +1,123 @@
+package caddycli
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/explain"
+	"github.com/caddycanonical/caddy-canonical/internal/resolve"
+	"github.com/caddycanonical/caddy-canonical/internal/sites"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+type explainer struct {
+	*command
+	method, base string
+	headers      []string
+	fromProxy    bool
+
+	all    *sites.Sites
+	header http.Header
+}
+
+func explainCommand() *cobra.Command {
+	e := &explainer{command: newCommand("explain URL...", "Shows each rule that fires on a URL, and what goes upstream",
+		`Shows what the policy does with each URL or path. It sends no request, so it takes for granted
+that the origin bears out a change of shape. Without --config, the spelling rules alone apply.
+With --base, each argument is a link, resolved as crawlers and as browsers do.`, "text", "json")}
+	e.takesConfig()
+	e.Flags().StringVarP(&e.method, "method", "X", http.MethodGet, "The request's method")
+	e.Flags().StringArrayVarP(&e.headers, "header", "H", nil, `A request header, as in "Origin: https://example.net"`)
+	e.Flags().BoolVar(&e.fromProxy, "trusted-proxy", false, "The request comes from one of trusted_proxies")
+	e.Flags().StringVar(&e.base, "base", "", "The URL of the page that holds the links")
+	return e.runs("at least one URL", e.run)
+}
+
+func (e *explainer) run(args []string) (err error) {
+	if e.all, err = e.sites(); err != nil {
+		return err
+	}
+	e.header = http.Header{}
+	for _, line := range e.headers {
+		name, value, ok := strings.Cut(line, ":")
+		if !ok || !httpguts.ValidHeaderFieldName(name) {
+			return fmt.Errorf("--header %q is no header: write it as in \"Origin: https://example.net\"", line)
+		}
+		e.header.Add(name, strings.TrimSpace(value))
+	}
+	one := e.url
+	if e.base != "" {
+		one = e.link
+	}
+	list := make([]explain.Explanation, len(args))
+	for i, arg := range args {
+		if list[i], err = one(arg); err != nil {
+			return err
+		}
+	}
+	if e.format == "json" {
+		return printJSON(list)
+	}
+	for i := 0; i < len(list) && err == nil; i++ {
+		if i > 0 {
+			fmt.Println()
+		}
+		err = list[i].Document().WriteText(os.Stdout)
+	}
+	return err
+}
+
+func (e *explainer) link(href string) (explain.Explanation, error) {
+	base, err := parseSite("--base", e.base)
+	if err == nil && max(len(href), len(e.base)) > resolve.MaxLink {
+		err = fmt.Errorf("a link and its base may have %d bytes each", resolve.MaxLink)
+	}
+	if err != nil {
+		return explain.Explanation{}, err
+	}
+	link := &explain.Link{Base: base.String(), Href: href, Both: resolve.Link(base, href)}
+	result, err := e.url(link.WHATWG)
+	if err != nil { // it leads off the web, or to another site
+		result = explain.Untouched(link.WHATWG, "")
+	}
+	result.Link = link
+	return result, nil
+}
+
+func (e *explainer) url(text string) (explain.Explanation, error) {
+	u, err := canon.Parse(text)
+	if strings.HasPrefix(text, "/") {
+		if u, err = e.all.Home(); err == nil {
+			u.Target, _, _ = strings.Cut(text, "#")
+		}
+	}
+	if err != nil {
+		return explain.Explanation{}, err
+	}
+	u.User = ""
+	r := rules.Request{Method: strings.ToUpper(e.method), URL: u, Header: e.header}
+	h, matched := e.all.For(&r)
+	switch {
+	case h == nil && !matched:
+		return explain.Explanation{}, e.all.Ambiguous(u.Host)
+	case h == nil:
+		return explain.Untouched(text, "no canonical directive runs on this request"), nil
+	case e.fromProxy:
+		h.ReadForwarded(&r)
+	}
+	judge, err := h.Judge()
+	if err != nil {
+		warn("warning: the guard is left out: %v", err)
+	}
+	result := explain.Request(h.Policy, judge, r)
+	if result.URL = text; !matched {
+		result.Note = "no site address matches " + u.Host + ", so the server would not run this policy: add the host to the site's addresses"
+	}
+	return result, nil
+}

@@ -1,0 +1,1 @@
+document.getElementById("view").textContent = "The app has started at " + location.pathname;
