@@ -3,7 +3,6 @@ package audit
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -12,11 +11,8 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/web"
 )
 
-const (
-	// sitePages is how many pages are tried under the host's other spellings.
-	sitePages = 2
-	maxDenied = 10
-)
+// sitePages is how many pages are tried under the host's other spellings.
+const sitePages = 2
 
 // Entrance counts the outcomes of one spelling.
 type Entrance struct {
@@ -29,44 +25,6 @@ type Entrance struct {
 	Refused    int `json:"refused"`
 	OtherPage  int `json:"other_page"`
 	NoAnswer   int `json:"no_answer"`
-}
-
-// sample chooses pages of every kind in turn, and then those that are locked.
-func (a *audit) sample() (chosen []*node) {
-	type kind struct{ slash, file, query, escape, relative, twin bool }
-	var kinds []kind
-	byKind, stems := map[kind][]*node{}, map[string]int{}
-	var denied []*node
-	real := slices.DeleteFunc(slices.Clone(a.order), func(n *node) bool {
-		if n.denied() && !n.asset && len(denied) < maxDenied {
-			denied = append(denied, n)
-		}
-		return !n.isHTML || n.catchAll != nil || isTrap(n.url)
-	})
-	for _, n := range real {
-		stems[page.Stem(n.url)+"?"+n.url.Query()]++
-	}
-	for _, n := range real {
-		p := n.url.Path()
-		k := kind{strings.HasSuffix(p, "/"), isFile(p), strings.Contains(n.url.Query(), "&"), strings.Contains(p, "%"), n.hasRelative, stems[page.Stem(n.url)+"?"+n.url.Query()] > 1}
-		if byKind[k] == nil {
-			kinds = append(kinds, k)
-		}
-		byKind[k] = append(byKind[k], n)
-	}
-	// A few queries of one path say all that more would.
-	perPath := map[string]int{}
-	for round := 0; round < len(real) && len(chosen) < a.Sample; round++ {
-		for _, k := range kinds {
-			if round < len(byKind[k]) && len(chosen) < a.Sample {
-				if n := byKind[k][round]; perPath[n.url.Path()] < 3 {
-					perPath[n.url.Path()]++
-					chosen = append(chosen, n)
-				}
-			}
-		}
-	}
-	return append(chosen, denied...)
 }
 
 // attempt is one other spelling of a page, with where it led.
@@ -89,16 +47,21 @@ func (a *audit) checkEntrances(ctx context.Context) {
 		if err != nil || own.Status != int(n.status) || own.Truncated {
 			continue
 		}
+		// A shell opens under any name, so its doors say nothing. Its links still depend on them.
+		shell := n.catchAll != nil || n.ok() && a.opensUnderAnyName(ctx, own)
 		var attempts []attempt
 		for j, s := range spellings {
-			if u := s.respell(n.url); u != n.url && (!s.ofSite || i < sitePages || n.denied()) {
+			if u := s.respell(n.url); u != n.url && (!s.ofSite || i < sitePages || n.denied()) && (!shell || s.name == "trailing_slash") {
 				attempts = append(attempts, attempt{spelling: j, url: u})
 			}
 		}
 		web.Each(ctx, attempts, func(t attempt) attempt { return a.try(ctx, own, t) }, func(_, t attempt) {
-			if n.denied() {
+			switch {
+			case n.denied():
 				a.judgeLocked(ctx, n, &t)
-			} else if !errors.Is(t.trail.Err, errBlocked) && !errors.Is(t.trail.Err, errBytes) {
+			case shell && t.same:
+				a.checkBase(n, own, &t)
+			case !shell && !errors.Is(t.trail.Err, errBlocked) && !errors.Is(t.trail.Err, errBytes):
 				a.judgeOpen(n, own, &t, &table[t.spelling])
 			}
 		})
@@ -107,6 +70,18 @@ func (a *audit) checkEntrances(ctx context.Context) {
 		table[i].Spelling = s.name
 	}
 	a.result.Entrances = table
+}
+
+// opensUnderAnyName asks for a page with another last segment, as a route such as /users/:id takes.
+func (a *audit) opensUnderAnyName(ctx context.Context, own *page.Response) bool {
+	path := own.URL.Path()
+	stem := strings.TrimSuffix(path, "/")
+	if stem == "" || isFile(path) {
+		return false
+	}
+	sibling := own.URL
+	sibling.Target = page.Directory(stem) + "canonical-audit" + own.URL.Target[len(stem):]
+	return a.try(ctx, own, attempt{url: sibling}).same
 }
 
 func (a *audit) try(ctx context.Context, own *page.Response, t attempt) attempt {
@@ -177,14 +152,22 @@ func (a *audit) duplicate(n *node, own *page.Response, t *attempt, counts *Entra
 		counts.Duplicate++
 		a.findings.add(finding.Error, "duplicate_entrance", s.name, t.url, n, "%s: gives the same page as %.500s with 200, and no rel=canonical covers it: redirect it with %s", s.name, n.url, s.fix)
 	}
-	moves := false
-	for i, l := range first.links[:min(len(first.links), len(second.links))] {
-		if other := second.links[i].to; page.IsDocumentRelative(l.Href) && page.Respell(other).Path() != page.Respell(l.to).Path() &&
-			page.Directory(page.Respell(t.url).Path()) != page.Directory(page.Respell(n.url).Path()) && s.name != "path_case" {
-			moves = true
-			a.findings.add(finding.Warning, "link_depends_on_base", n.url.String(), l.to, n, "%.200q leads to %.300s from %.300s, and to %.300s from %.300s, and both answer: start the link with a slash, or redirect one of the two",
+	a.mend.needs(s.name, n.url, a.checkBase(n, own, t))
+}
+
+// checkBase reports the links that lead elsewhere from a page's other entrance, and whether there are any.
+func (a *audit) checkBase(n *node, own *page.Response, t *attempt) (depends bool) {
+	if strings.EqualFold(page.Directory(page.Respell(t.url).Path()), page.Directory(page.Respell(n.url).Path())) {
+		return false
+	}
+	first, second := readDocument(own).links, readDocument(t.trail.Response).links
+	for i, l := range first[:min(len(first), len(second))] {
+		if other := second[i].to; page.IsDocumentRelative(l.Href) && other.Path() != l.to.Path() {
+			depends = true
+			a.findings.add(finding.Warning, "link_depends_on_base", n.url.String(), l.to, n,
+				"%.200q leads to %.300s from %.300s, and to %.300s from %.300s, and both answer: start the link with a slash, or redirect one of the two",
 				l.Href, l.to, n.url, other, t.url)
 		}
 	}
-	a.mend.needs(s.name, n.url, moves)
+	return depends
 }

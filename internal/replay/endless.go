@@ -50,7 +50,7 @@ func newEndless() endless {
 func grow(top *topk.Counter[string, Space], name string, by int64, v *visit) *Space {
 	space := &top.Add(name[:min(len(name), maxShown)], keep).Value
 	if space.Distinct += by; space.Example == "" {
-		space.Example = shown(v.upstream)
+		space.Example = v.shown(v.upstream)
 	}
 	return space
 }
@@ -69,7 +69,7 @@ func (e *endless) add(v *visit) {
 	if depth := strings.Count(strings.TrimSuffix(path, "/"), "/"); depth > maxDepth || depth > maxRepeats && guard.Repeats(path, maxRepeats) {
 		first, _ := match.NextSegment(path)
 		if space := grow(e.paths, path[:1+len(first)], v.newResource, v); depth > space.depth {
-			space.depth, space.Example = depth, shown(v.upstream)
+			space.depth, space.Example = depth, v.shown(v.upstream)
 		}
 	}
 }

@@ -70,11 +70,12 @@ func (h *habits) add(v *visit) {
 		return
 	}
 	host, stem := mix(0, v.asked.Host), strings.TrimSuffix(path, "/")
+	sized := host + uint64(v.Bytes) // another case or ending is often another page, so the sizes must agree too
 	if !file {
 		h.slashes.add(mix(host, stem), uint64(len(path)))
-		h.cases.add(mix(host, strings.ToLower(stem)), mix(0, stem))
+		h.cases.add(mix(sized, strings.ToLower(stem)), mix(0, stem))
 	}
-	h.endings.add(mix(host, strings.TrimSuffix(stem, ".html")), uint64(1+len(stem)))
+	h.endings.add(mix(sized, strings.TrimSuffix(stem, ".html")), uint64(1+len(stem)))
 	if strings.Contains(query, "&") {
 		anyOrder := mix(host, path)
 		for pair := range strings.SplitSeq(query, "&") {

@@ -41,10 +41,10 @@ func (r *resources) add(v *visit, key uint64) {
 	entry := r.top.Get(key)
 	if v.newSpelling > 0 {
 		if entry = r.top.Add(key, nil); entry.Count == 1 {
-			entry.Value.URL = shown(v.upstream)
+			entry.Value.URL = v.shown(v.upstream)
 		}
 		if entry.Value.Spellings += v.newSpelling; len(entry.Value.Examples) < shownSpellings {
-			entry.Value.Examples = append(entry.Value.Examples, shown(v.asked))
+			entry.Value.Examples = append(entry.Value.Examples, v.shown(v.asked))
 		}
 	}
 	if entry == nil {
@@ -55,8 +55,12 @@ func (r *resources) add(v *visit, key uint64) {
 	}
 }
 
-func shown(u canon.URL) string {
-	text := u.String()
+// shown leaves out a scheme and host that the log did not give.
+func (v *visit) shown(u canon.URL) string {
+	text := u.Target
+	if v.Host != "" || u.Host != v.asked.Host || u.Scheme != v.asked.Scheme {
+		text = u.String()
+	}
 	return keep(text[:min(len(text), maxShown)])
 }
 

@@ -121,11 +121,14 @@ func (s *Sites) Home() (canon.URL, error) {
 		return canon.URL{}, s.Ambiguous("a request without a host")
 	}
 	h := s.handlers[0]
-	u := canon.URL{Scheme: "https", Host: "localhost", Target: "/"}
+	u := canon.URL{Scheme: "http", Host: "localhost", Target: "/"}
 	if len(h.hosts) > 0 {
 		u.Host = strings.ReplaceAll(h.hosts[0], "*", "any")
 	}
-	u, _ = h.Policy.Declared().Canonical(u, ^(rules.Host | rules.WWW))
+	if slices.ContainsFunc(s.servers, func(one server) bool { return one.listensOn(":443") }) {
+		u.Scheme = "https"
+	}
+	u, _ = h.Policy.Declared().Canonical(u, ^(rules.Scheme | rules.Host | rules.WWW))
 	return u, nil
 }
 
@@ -190,7 +193,7 @@ func (s *Sites) find(u canon.URL) choice {
 	port = cmp.Or(port, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 	for _, samePort := range []bool{true, false} {
 		for _, server := range s.servers {
-			if slices.ContainsFunc(server.listen, func(address string) bool { return strings.HasSuffix(address, port) }) != samePort {
+			if server.listensOn(port) != samePort {
 				continue
 			}
 			if c := server.find(name); c.matched {
@@ -206,6 +209,10 @@ func (s *Sites) find(u canon.URL) choice {
 		return choice{handlers: s.handlers}
 	}
 	return choice{}
+}
+
+func (s server) listensOn(colonPort string) bool {
+	return slices.ContainsFunc(s.listen, func(address string) bool { return strings.HasSuffix(address, colonPort) })
 }
 
 func (s server) find(name string) (c choice) {

@@ -5,6 +5,7 @@ package testenv
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"flag"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Missing ends a test that cannot run here.
@@ -113,4 +115,32 @@ func RunSeeded(m *testing.M) {
 func Race() bool {
 	info, _ := debug.ReadBuildInfo()
 	return info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// Scale returns the size of a stress test: quick by default, and full when
+// CANONICAL_TEST_FULL is set.
+func Scale(quick, full int) int {
+	if os.Getenv("CANONICAL_TEST_FULL") != "" {
+		return full
+	}
+	return quick
+}
+
+// DumpDOM loads a page in Chromium, which can reach loopback alone, and returns
+// its DOM once its scripts have run.
+func DumpDOM(tb testing.TB, url string, flags ...string) string {
+	tb.Helper()
+	flags = append(flags, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--user-data-dir="+tb.TempDir(), "--virtual-time-budget=5000", "--dump-dom")
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox")
+	}
+	ctx, cancel := context.WithTimeout(tb.Context(), 2*time.Minute)
+	defer cancel()
+	dom, err := exec.CommandContext(ctx, Program(tb, "chromium", "chromium-browser", "google-chrome"), append(flags, url)...).Output()
+	if err != nil {
+		tb.Fatalf("Chromium: %v", err)
+	}
+	return string(dom)
 }
