@@ -135,7 +135,7 @@ func TestCasesOverHTTP2AndHTTP3(t *testing.T) {
 	for major, transport := range map[int]http.RoundTripper{2: &http.Transport{TLSClientConfig: config.Clone(), ForceAttemptHTTP2: true}, 3: quic} {
 		sent := 0
 		for _, c := range cases {
-			if c.policy != cases[0].policy || c.headers != nil || strings.HasPrefix(c.target, "//") || c.target[0] != '/' || strings.Contains(c.host, ":") {
+			if c.policy != cases[0].policy || len(c.headers) > 0 || strings.HasPrefix(c.target, "//") || c.target[0] != '/' || strings.Contains(c.host, ":") {
 				continue
 			}
 			response, err := transport.RoundTrip(&http.Request{Method: c.method, Host: c.host, Header: http.Header{}, URL: &url.URL{Scheme: "https", Host: s.address, Opaque: c.target}})

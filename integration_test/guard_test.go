@@ -220,7 +220,7 @@ func TestGuardLetsStreamsPass(t *testing.T) {
 func TestGuardOnARealSite(t *testing.T) {
 	root, names := sqlitePages(t)
 	template := string(must(os.ReadFile(root + "/about.html")))
-	head := template[:strings.Index(template, "</script>\n</div>")]
+	head := template[:strings.LastIndex(template, "</script>")]
 	o := newOrigin(t, compressing(func(w http.ResponseWriter, r *http.Request) {
 		if text, err := os.ReadFile(filepath.Join(root, strings.TrimPrefix(r.URL.Path, "/pub/sqlite/v3"))); err == nil {
 			html(w, "%s", text)

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -54,13 +55,29 @@ func (s *server) start(sites string) {
 }
 
 func (s *server) adminCall(method, path, body string) (int, string) {
-	request := must(http.NewRequest(method, "http://"+s.admin+path, strings.NewReader(body)))
-	request.Header.Set("Content-Type", "text/caddyfile")
-	request.Header.Set("Cache-Control", "must-revalidate")
-	request.Close = true // a reload replaces the endpoint
-	response := must(http.DefaultClient.Do(request))
-	defer response.Body.Close()
-	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+	var r reply
+	// A reload replaces the endpoint, and the old one resets what it accepts while it closes.
+	eventually(s.t, "the admin endpoint answer", func() bool {
+		c, err := dial(s.admin)
+		if err == nil {
+			defer c.Close()
+			fmt.Fprint(c, request(method, s.admin, path, "Content-Type: text/caddyfile", "Cache-Control: must-revalidate", fmt.Sprint("Content-Length: ", len(body))), body)
+			r, err = c.read(method)
+		}
+		return err == nil
+	})
+	return r.status, r.body
+}
+
+// goroutines counts the stacks that hold any of the texts.
+func (s *server) goroutines(texts ...string) (n int) {
+	_, profile := s.adminCall("GET", "/debug/pprof/goroutine?debug=2", "")
+	for stack := range strings.SplitSeq(profile, "\n\n") {
+		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(stack, text) }) {
+			n++
+		}
+	}
+	return n
 }
 
 func (s *server) load(sites string) {
@@ -68,6 +85,7 @@ func (s *server) load(sites string) {
 	if status, body := s.adminCall("POST", "/load", s.caddyfile(sites)); status != 200 || strings.Contains(body, `"error"`) {
 		s.t.Fatalf("reload: %d %s", status, body)
 	}
+	eventually(s.t, "the old listeners close", func() bool { return s.goroutines("net/http.(*Server).Serve(") == 2 })
 }
 
 func (s *server) reload(site string) { s.t.Helper(); s.load(s.site(site)) }

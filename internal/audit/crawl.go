@@ -50,6 +50,8 @@ type node struct {
 	// hasRelative reports a document-relative link in the page; outright, that
 	// some link or sitemap names the address without depending on a base.
 	hasRelative, outright bool
+	// slashTwin reports that the page opens both with and without a trailing slash.
+	slashTwin bool
 }
 
 func (n *node) ok() bool { return n.status/100 == 2 }

@@ -152,7 +152,9 @@ func (a *audit) duplicate(n *node, own *page.Response, t *attempt, counts *Entra
 		counts.Duplicate++
 		a.findings.add(finding.Error, "duplicate_entrance", s.name, t.url, n, "%s: gives the same page as %.500s with 200, and no rel=canonical covers it: redirect it with %s", s.name, n.url, s.fix)
 	}
-	a.mend.needs(s.name, n.url, a.checkBase(n, own, t))
+	n.slashTwin = n.slashTwin || s.name == "trailing_slash"
+	stripped := s.name == "index_html" || s.name == "html_extension"
+	a.mend.needs(s.name, n.url, a.checkBase(n, own, t) || stripped && !n.slashTwin && !isFile(n.url.Path()))
 }
 
 // checkBase reports the links that lead elsewhere from a page's other entrance, and whether there are any.

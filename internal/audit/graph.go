@@ -151,7 +151,10 @@ func (a *audit) checkQueries(ctx context.Context) {
 			return canon.URL{}
 		}
 		// A site that redirects unknown parameters away everywhere means it.
-		if r, err = a.fetch(ctx, withPair(to, marker)); err != nil || r.Status/100 == 3 && !keepsMarker(r) {
+		if r, err = a.fetch(ctx, withPair(to, marker)); err != nil {
+			return canon.URL{}
+		}
+		if again, _ := r.Redirect(); again == to {
 			return canon.URL{}
 		}
 		return to
@@ -163,8 +166,6 @@ func (a *audit) checkQueries(ctx context.Context) {
 		}
 	})
 }
-
-func keepsMarker(r *page.Response) bool { return strings.Contains(r.Header.Get("Location"), marker) }
 
 func withPair(u canon.URL, pair string) canon.URL {
 	if strings.Contains(u.Target, "?") {

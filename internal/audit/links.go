@@ -130,7 +130,9 @@ func (a *audit) recordLinks(n *node, v *visit) {
 		how := byAsset
 		if l.Kind == page.Anchor {
 			how = byAnchor
-			a.habits.add(l.to)
+			if l.to.Path() != n.url.Path() {
+				a.habits.add(l.to)
+			}
 		}
 		// What a trap leads to is junk, and would use up the crawl.
 		if relative && n.catchAll != nil {

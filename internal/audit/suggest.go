@@ -42,7 +42,7 @@ func (h *habits) add(u canon.URL) {
 type mending struct {
 	spellings map[string]bool
 	// pinned are addresses that must keep their trailing slash, or lack of one:
-	// relative links or an access rule depend on it.
+	// relative links or an access rule depend on it, or the other form is no page.
 	pinned     []canon.URL
 	guard      bool
 	filters    []string
@@ -121,7 +121,7 @@ func (a *audit) suggestSlash() []string {
 	if others == nil {
 		return []string{option[withSlash]}
 	}
-	return []string{option[withSlash], "# Relative links or an access rule depend on the other form here.", "path " + strings.Join(others, " ") + " {", option[!withSlash], "}"}
+	return []string{option[withSlash], "# These work only in the other form, or their links or access rules do.", "path " + strings.Join(others, " ") + " {", option[!withSlash], "}"}
 }
 
 // suggestGuard names the deep links of a single-page app, which the guard would refuse otherwise.
