@@ -14,7 +14,10 @@ func TestRedirectHeaders(t *testing.T) {
 	s.expect("/{env.HOME}", 308, "/%7Benv.HOME%7D")
 	s.expect("http://example.com/a//b?x", 308, "/a/b?x")
 	equal(t, "OPTIONS *", s.send("OPTIONS", "example.com", "*").status, 200)
-	equal(t, "empty Host", s.send("GET", "", "/a//b").status, 200)
+	c := must(dial(s.address))
+	defer c.Close()
+	fmt.Fprint(c, "GET /a//b HTTP/1.0\r\n\r\n")
+	equal(t, "no Host", must(c.read("GET")).status, 200)
 	s.reload("canonical {\nstatus 307\ncache_control no-store, max-age=0\n}")
 	equal(t, "Cache-Control", s.expect("/a//b", 307, "/a/b").header.Get("Cache-Control"), "no-store, max-age=0")
 }

@@ -47,7 +47,7 @@ func TestHTMLReport(t *testing.T) {
 	o := canonical(t, "replay", "--html", page, log)
 	contains(t, o.stdout, `\u009b31m`)
 	site := newOrigin(t, pages(map[string]string{"/": driver, "/report": string(must(os.ReadFile(page)))}))
-	contains(t, testenv.DumpDOM(t, "http://"+site.address), "sorted merge_slashes escape fits true images 0 bars true text true rgb(246, 247, 249)")
+	contains(t, testenv.DumpDOM(t, "http://"+site.address), "sorted merge_slashes dot_segments fits true images 0 bars true text true rgb(246, 247, 249)")
 	contains(t, testenv.DumpDOM(t, "http://"+site.address, "--blink-settings=preferredColorScheme=0"), "rgb(18, 21, 27)")
 }
 

@@ -103,8 +103,9 @@ func TestDistinctURLsStayWithinBounds(t *testing.T) {
 	s.flood(0, total/2)
 	half := s.heap()
 	s.flood(total/2, total)
-	seconds, end := time.Since(start).Seconds(), s.heap()
+	end := s.heap()
 	probes, lines, cached := s.metric("caddy_canonical_probes_total"), len(s.logged("would")), s.metric("caddy_canonical_cache_bytes")
+	seconds := time.Since(start).Seconds()
 	_, report := s.adminCall("GET", "/canonical/report", "")
 	t.Logf("%d URLs in %.0f s: heap %d kB at half and %d kB at the end, cache %d kB, %d probes, %d log lines, %d series, report %d bytes",
 		total, seconds, half, end, cached>>10, probes, lines, series(), len(report))

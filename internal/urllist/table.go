@@ -35,7 +35,8 @@ func (r *Reader) findTable(name string, sample []line) (*table, error) {
 	for _, separator := range []byte("\t;,|") {
 		t := &table{Reader: r, name: name, rows: rows{separator: separator}}
 		t.split(sample)
-		if score := t.score(); score > bestScore {
+		// Of two headers, the later may be text in a quoted cell.
+		if score := t.score(); score > bestScore || best != nil && score == bestScore && t.header.number < best.header.number {
 			best, bestScore = t, score
 		}
 	}

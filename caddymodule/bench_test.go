@@ -1,0 +1,81 @@
+package caddymodule
+
+import (
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/caddycanonical/caddy-canonical/internal/stats"
+)
+
+// BenchmarkClean is the handler's whole cost on a canonical request. Under -cpu 1,2
+// the time halves if cores share nothing.
+func BenchmarkClean(b *testing.B) {
+	s := run(b, "respond ok")
+	h := provision(b, fullPolicy)
+	for _, name := range slices.Sorted(maps.Keys(cleanTargets)) {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			b.RunParallel(func(pb *testing.PB) {
+				for pass := passer(b, s, h, cleanTargets[name]); pb.Next(); {
+					pass()
+				}
+			})
+		})
+	}
+}
+
+// redirector returns a function that has a whole server add a slash to a path.
+func redirector(b *testing.B, server http.Handler) func(path string) {
+	w, r := &sink{header: http.Header{}}, httptest.NewRequest(http.MethodGet, "/?page=2", nil)
+	return func(path string) {
+		if clear(w.header); path != r.URL.Path {
+			r.URL.Path, r.RequestURI = path, path+"?page=2"
+		}
+		server.ServeHTTP(w, r)
+		if location := w.header["Location"]; w.status != http.StatusPermanentRedirect || strings.TrimPrefix(location[0], path) != "/?page=2" {
+			b.Fatalf("got %d to %q", w.status, location)
+		}
+	}
+}
+
+// BenchmarkRedirect compares a verified, cached redirect with Caddy's redir, each in a whole server.
+func BenchmarkRedirect(b *testing.B) {
+	for _, c := range [][2]string{{"canonical", fullPolicy}, {"redir", "redir /docs/guide {path}/?{query} 308"}} {
+		b.Run(c[0], func(b *testing.B) {
+			redirect := redirector(b, run(b, c[1]+"\nrespond ok"))
+			redirect("/docs/guide")
+			b.ReportAllocs()
+			for b.Loop() {
+				redirect("/docs/guide")
+			}
+		})
+	}
+}
+
+// BenchmarkVerdict compares a redirect whose verdict is cached with one that probes a
+// loopback origin, both in a whole server. The origin's page has 10 kB.
+func BenchmarkVerdict(b *testing.B) {
+	page := []byte("<html>" + strings.Repeat("<p>text</p>", 900))
+	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) }))
+	defer origin.Close()
+	redirect := redirector(b, run(b, "canonical {\ntrailing_slash add\nprobe_rate 1000000\n}\nreverse_proxy "+origin.Listener.Addr().String()))
+	pages, path := 0, "/page/0"
+	for _, name := range []string{"probed", "cached"} {
+		b.Run(name, func(b *testing.B) {
+			before := counts.Count(stats.Probes)
+			for b.Loop() {
+				if name == "probed" {
+					pages++
+					path = "/page/" + strconv.Itoa(pages)
+				}
+				redirect(path)
+			}
+			b.ReportMetric(float64(counts.Count(stats.Probes)-before)/float64(b.N), "probes/op")
+		})
+	}
+}

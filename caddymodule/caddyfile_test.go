@@ -1,0 +1,80 @@
+package caddymodule
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+)
+
+func parse(text string) (*Handler, error) {
+	h := new(Handler)
+	return h, h.UnmarshalCaddyfile(caddyfile.NewTestDispenser(text))
+}
+
+func TestCaddyfileAndJSONHaveTheSameNames(t *testing.T) {
+	text, _ := os.ReadFile("testdata/every_option.Caddyfile")
+	fixture, _ := os.ReadFile("testdata/every_option.json")
+	h, err := parse(string(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want bytes.Buffer
+	if got, _ := json.Marshal(h); json.Compact(&want, fixture) != nil || string(got) != want.String() {
+		t.Errorf("got  %s\nwant %s", got, &want)
+	}
+	var loaded Handler
+	if err := caddy.StrictUnmarshalJSON(fixture, &loaded); err != nil || !reflect.DeepEqual(&loaded, h) {
+		t.Errorf("the JSON loads as %+v, %v", loaded, err)
+	}
+}
+
+// The line marked with "!" is the one that the error must name.
+func TestMistakesGiveTheirLineAndFix(t *testing.T) {
+	for block, fix := range map[string]string{
+		"!trailing_slash yes":                      "add or remove",
+		"!trailing_slash":                          "add or remove",
+		"!trailingslash add":                       "trailing_slash",
+		"sort_params\n!sort_params":                "repeated from line 2",
+		"rule hex_case off\n!rule hex_case shadow": "repeated from line 2",
+		"guard\n!guard":                            "repeated from line 2",
+		"host example.com\n!www add":               "remove one of the two",
+		"!host https://example.com/":               "write host example.com",
+		"!host example.com example.net":            "one value",
+		"mode rewrite\n!scheme https":              "only a redirect",
+		"!link_header":                             "add host",
+		"!rule sort_params shadow":                 "add the sort_params option",
+		"!rule slashes off":                        "merge_slashes",
+		"!status 200":                              "301 or 302 or 307 or 308",
+		"!cache_ttl 5":                             "5m",
+		"!cache_size 32":                           "32MiB",
+		"!probe_rate 0":                            "200",
+		"!except /api*":                            "/docs/*",
+		"!drop_params a,b":                         "separated by spaces",
+		"!ignore_params preset:ads":                "preset:tracking",
+		"!strip_extension html":                    ".html",
+		"!sort_params {\nx\n}":                     "takes no block",
+		"!path /api/*":                             "write except",
+		"path /a {\n!scheme https\n}":              "unknown option here",
+		"path /a {\nsort_params\n}\npath /b {\n!verify no\n}":   "on or off",
+		"path /a {\nverify\n}\npath /b {\n!trailing_slash x\n}": "add or remove or off",
+		"path /* {\nverify\n}\n!path /b {\nverify off\n}":       "put it first",
+		"status 307\nguard {\n!status 403\n}":                   "404 or 410",
+		"guard {\n!routes users/:id\n}":                         "starts with a slash",
+		"guard {\n!facets brand size\n}":                        "facets 1 brand size",
+		"guard {\ncalendar y 1 1\n!calendar /e/:y 1 1\n}":       "must hold :year",
+		"guard {\ncalendar y 1 1\n!calendar y 2 2\n}":           "repeated from line 3",
+	} {
+		before, after, _ := strings.Cut(block, "!")
+		place := fmt.Sprint("at Testfile:", 2+strings.Count(before, "\n"))
+		if _, err := parse("canonical {\n" + before + after + "\n}"); err == nil || !strings.HasSuffix(err.Error(), place) || !strings.Contains(err.Error(), fix) {
+			t.Errorf("%q: got %v, want %q %s", block, err, fix, place)
+		}
+	}
+}

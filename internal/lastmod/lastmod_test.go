@@ -1,0 +1,36 @@
+package lastmod
+
+import "testing"
+
+func TestRead(t *testing.T) {
+	const none = "0001-01-01"
+	for want, texts := range map[[2]string][]string{
+		{"2024-03-04", "2024-03-04"}: {
+			"2024-03-04", "2024/3/4", "20240304", "4.3.2024", "04.03.24", "4 March 2024", "Mar 4th, 2024", "04-MAR-24", "Monday, March 4, 2024",
+			"2024-03-04 23:30", "2024-03-04T23:30:00", "4 Mar 2024 11:30 PM CET",
+		},
+		{"2024-03-04T23:30:00Z", "2024-03-04T23:30:00Z"}:           {"2024-03-04T23:30Z", "Mon, 04 Mar 2024 23:30:00 GMT", "2024-03-04 11:30 pm UTC"},
+		{"2024-03-04T09:30:00+02:00", "2024-03-04T09:30:00+02:00"}: {"2024-03-04T09:30:00.5+02:00", "2024-03-04 9:30:00 +0200", "2024-03-04 09:30:00+02"},
+		{"2024-04-03", "2024-03-04"}:                               {"03/04/2024", "3-4-24"},
+		{"2024-03-31", none}:                                       {"31/03/2024"},
+		{none, "2024-03-31"}:                                       {"3/31/2024 10:00"},
+		{none, none}:                                               {"", "2024", "yesterday", "2024-02-30", "12345678", "1.5"},
+	} {
+		for _, text := range texts {
+			if r := Read(text); [2]string{r.DayFirst.String(), r.MonthFirst.String()} != want {
+				t.Errorf("%q: got %v, want %v", text, r, want)
+			}
+		}
+	}
+}
+
+func TestParseW3C(t *testing.T) {
+	for text, want := range map[string]bool{
+		"2024": true, "2024-03": true, "2024-03-04": true, "2024-03-04T10:00+01:00": true, "2024-03-04T10:00:00.25Z": true,
+		"2024-03-04T10:00:00": false, "2024-03-04 10:00:00Z": false, "2024-3-4": false, "2024-13-01": false, "2024-03-04T10:00:00+0100": false,
+	} {
+		if _, ok := ParseW3C(text); ok != want {
+			t.Errorf("%q: got %v", text, ok)
+		}
+	}
+}
