@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/caddycanonical/caddy-canonical/internal/stats"
 )
@@ -16,7 +17,7 @@ import (
 // the time halves if cores share nothing.
 func BenchmarkClean(b *testing.B) {
 	s := run(b, "respond ok")
-	h := provision(b, fullPolicy)
+	h := provision(b, fullPolicy(b))
 	for _, name := range slices.Sorted(maps.Keys(cleanTargets)) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
@@ -43,17 +44,26 @@ func redirector(b *testing.B, server http.Handler) func(path string) {
 	}
 }
 
-// BenchmarkRedirect compares a verified, cached redirect with Caddy's redir, each in a whole server.
+// BenchmarkRedirect compares a verified, cached redirect with Caddy's redir, each in a
+// whole server. They take short turns, since they differ by less than a machine's drift.
 func BenchmarkRedirect(b *testing.B) {
-	for _, c := range [][2]string{{"canonical", fullPolicy}, {"redir", "redir /docs/guide {path}/?{query} 308"}} {
-		b.Run(c[0], func(b *testing.B) {
-			redirect := redirector(b, run(b, c[1]+"\nrespond ok"))
-			redirect("/docs/guide")
-			b.ReportAllocs()
-			for b.Loop() {
+	const turn = 100
+	redir := redirector(b, run(b, "redir /docs/guide {path}/?{query} 308\nrespond ok")) // it needs nothing that a reload frees
+	ours := redirector(b, run(b, fullPolicy(b)+"\nrespond ok"))
+	var took [2][]time.Duration
+	for b.Loop() {
+		for i, redirect := range []func(string){ours, redir} {
+			start := time.Now()
+			for range turn {
 				redirect("/docs/guide")
 			}
-		})
+			took[i] = append(took[i], time.Since(start)/turn)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for i, unit := range []string{"canonical-ns", "redir-ns"} {
+		slices.Sort(took[i])
+		b.ReportMetric(float64(took[i][len(took[i])/2]), unit)
 	}
 }
 

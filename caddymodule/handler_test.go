@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"sync/atomic"
 	"testing"
 
@@ -15,17 +16,13 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/testenv"
 )
 
-// fullPolicy is the policy of the load test in bench/.
-const fullPolicy = `canonical {
-	host example.com
-	trailing_slash add
-	strip_index
-	drop_params preset:tracking
-	sort_params
-	guard {
-		routes /docs/* /users/:id/posts
+func fullPolicy(tb testing.TB) string {
+	text, err := os.ReadFile("../bench/policy.Caddyfile")
+	if err != nil {
+		tb.Fatal(err)
 	}
-}`
+	return string(text)
+}
 
 var cleanTargets = map[string]string{"shallow": "/blog/hello-world/", "known": "/docs/guide/install/", "file": "/docs/assets/app.js", "query": "/search/?page=2&q=caddy"}
 
@@ -84,7 +81,7 @@ func passer(tb testing.TB, s *caddyhttp.Server, h *Handler, target string) func(
 
 func TestACleanRequestDoesNotAllocate(t *testing.T) {
 	s := run(t, "respond ok")
-	for _, directive := range []string{"canonical", fullPolicy, "canonical {\nmode shadow\ntrailing_slash add\n}"} {
+	for _, directive := range []string{"canonical", fullPolicy(t), "canonical {\nmode shadow\ntrailing_slash add\n}"} {
 		h := provision(t, directive)
 		for _, target := range cleanTargets {
 			if n := testing.AllocsPerRun(100, passer(t, s, h, target)); n != 0 && !testenv.Race() {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.uber.org/zap"
+
+	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
 // server implements edge.Server from what Caddy puts in a request's context.
@@ -29,9 +31,12 @@ func (server) Top(r *http.Request) (top http.Handler, errorRoutes bool) {
 	return s, s != nil && s.Errors != nil && len(s.Errors.Routes) > 0
 }
 
-func (server) Annotate(r *http.Request, field zap.Field) {
+func (server) Annotate(r *http.Request, fired rules.Set) {
+	if s, _ := r.Context().Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server); s != nil && s.Logs == nil {
+		return // setting a field costs more than the redirect
+	}
 	if extra, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
-		extra.Set(field)
+		extra.Set(zap.Strings("canonical_rules", fired.Names()))
 	}
 }
 

@@ -27,8 +27,10 @@ func (u URL) String() string {
 
 // Path returns the target without its query.
 func (u URL) Path() string {
-	path, _, _ := strings.Cut(u.Target, "?")
-	return path
+	if i := strings.IndexByte(u.Target, '?'); i >= 0 {
+		return u.Target[:i]
+	}
+	return u.Target
 }
 
 // Query returns what follows the target's first '?'.

@@ -9,7 +9,6 @@ import (
 	"path"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/caddycanonical/caddy-canonical/internal/testenv"
@@ -170,9 +169,13 @@ func TestAuditIsBounded(t *testing.T) {
 	o := newOrigin(t, endlessSite)
 	most := testenv.Scale(3000, 100_000)
 	cmd := caddyCommand(t, "canonical", "audit", "--format", "json", "--connect-to", o.address, "--rate", "1e6", "--max-pages", fmt.Sprint(most), "http://example.com/page/0")
-	contains(t, finish(t, cmd).stdout, fmt.Sprintf(`"pages": %d,`, most), `"stopped": "--max-pages"`)
-	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
-	t.Logf("%d pages: peak memory %d MB, which counts the test's own at the fork", most, peak)
+	var out strings.Builder
+	cmd.Stdout = &out
+	peak := peakMB(t, cmd)
+	contains(t, out.String(), fmt.Sprintf(`"pages": %d,`, most), `"stopped": "--max-pages"`)
+	if t.Logf("%d pages: peak memory %d MB", most, peak); peak > 80+most/1000 && !testenv.Race() {
+		t.Error("the audit takes more than 1 kB a page")
+	}
 
 	o.take()
 	equal(t, "bytes", audit(t, 1, o.address, "--max-bytes", "100kB", "http://example.com/page/0").Stopped, "--max-bytes")

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -170,6 +171,29 @@ func finish(t testing.TB, cmd *exec.Cmd) outcome {
 		check(t, err)
 	}
 	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// peakMB runs a command, which may have findings, and returns its peak memory.
+// The figure in rusage would count this process's own at the fork.
+func peakMB(t testing.TB, cmd *exec.Cmd) (peak int) {
+	t.Helper()
+	check(t, cmd.Start())
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)) // it goes with the process
+		if _, rest, ok := strings.Cut(string(status), "VmHWM:"); ok {
+			peak = must(strconv.Atoi(strings.Fields(rest)[0])) >> 10
+		}
+		select {
+		case err := <-ended:
+			if cmd.ProcessState.ExitCode() != 1 {
+				check(t, err)
+			}
+			return peak
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
 }
 
 func canonical(t testing.TB, args ...string) outcome {

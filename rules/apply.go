@@ -17,7 +17,7 @@ type form struct {
 var decodeSlashes = strings.NewReplacer("%2F", "/", "%2f", "/")
 
 func hasEncodedSlash(path string) bool {
-	return strings.Contains(path, "%2F") || strings.Contains(path, "%2f")
+	return strings.IndexByte(path, '%') >= 0 && (strings.Contains(path, "%2F") || strings.Contains(path, "%2f"))
 }
 
 // apply runs the rules in on over the URL, whether or not it is exempt. Its
@@ -48,7 +48,7 @@ func (p *Policy) apply(u canon.URL, on Set, source Source) form {
 		f.unshaped = path
 	}
 	var edited Set
-	if query != "" && !at.exempt {
+	if query != "" && !at.exempt && (on&EmptyQuery == 0 || !at.block.leavesQuery(query, on&at.block.rules&params)) {
 		// Ignored names stay where they are, also when it is another action's turn.
 		if query, edited = at.block.editQuery(query, on, p.Active()&IgnoreParams != 0); edited != 0 {
 			hasQuery = query != ""
@@ -57,7 +57,7 @@ func (p *Policy) apply(u canon.URL, on Set, source Source) form {
 	if reshaped|edited != 0 {
 		f.fired |= reshaped | edited
 		if f.url.Target = at.path; hasQuery {
-			f.url.Target += "?" + query
+			f.url.Target = at.path + "?" + query
 		}
 	}
 	return f

@@ -101,6 +101,9 @@ func (p *Policy) Decide(r Request) Decision {
 		}
 		return Decision{Action: Reject, Rules: DefaultPort, Status: http.StatusBadRequest, URL: r.URL}
 	}
+	if active&p.rewrite == 0 {
+		return p.redirectTo(&r, &all)
+	}
 
 	// with is apply, without doing again what all has done.
 	with := func(on Set) form {
@@ -119,7 +122,7 @@ func (p *Policy) Decide(r Request) Decision {
 				to = both
 			}
 		}
-		return p.redirectTo(r, to)
+		return p.redirectTo(&r, &to)
 	}
 	if to := with(rewrite); to.fired != 0 {
 		return Decision{Action: Rewrite, Rules: to.fired, URL: to.url, Unshaped: to.unshaped}
@@ -150,10 +153,12 @@ func (p *Policy) decideExempt(r Request, active Set, badHost bool) Decision {
 	return Decision{Action: Redirect, Exempt: true, Rules: Scheme, Status: p.status(r.Method), URL: to, Location: to.String()}
 }
 
-func (p *Policy) redirectTo(r Request, to form) Decision {
+func (p *Policy) redirectTo(r *Request, to *form) Decision {
 	d := Decision{Action: Redirect, Rules: to.fired, Status: p.status(r.Method), URL: to.url, Unshaped: to.unshaped}
 	// A client would take a raw '#' for a fragment, whichever rules are on.
-	d.URL.Target = strings.ReplaceAll(d.URL.Target, "#", "%23")
+	if strings.IndexByte(d.URL.Target, '#') >= 0 {
+		d.URL.Target = strings.ReplaceAll(d.URL.Target, "#", "%23")
+	}
 	target := d.URL.Target
 	// Browsers read "/\x" and "/<TAB>/x" as "//x", which names another host.
 	staysHere := len(target) == 1 || target[1] != '/' && target[1] != '\\' && target[1] > ' '

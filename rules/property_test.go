@@ -84,6 +84,9 @@ func drawRequest(t *rapid.T) rules.Request {
 // checkPromises holds one request to "one hop" and "same site".
 func checkPromises(t *rapid.T) {
 	policy, r := drawPolicy(t), drawRequest(t)
+	if rapid.Bool().Draw(t, "nearly clean") {
+		r.URL, _ = policy.Declared().Canonical(r.URL, 1<<rapid.IntRange(0, 22).Draw(t, "but for"))
+	}
 	for _, p := range []*rules.Policy{policy, policy.Declared()} {
 		if p.Exemption(rules.Request{Method: "GET", URL: r.URL}) == "" {
 			once, _ := p.Canonical(r.URL, 0)
@@ -94,6 +97,9 @@ func checkPromises(t *rapid.T) {
 		d := p.Decide(r)
 		if (d.Action == rules.Pass) != (d.Rules == 0) || d.Rules&^p.Active() != 0 {
 			t.Fatalf("%s: %s by %q, with %q active", r.URL, d.Action, d.Rules, p.Active())
+		}
+		if (p.Clean(&r.URL) || policy.Declared().Clean(&r.URL)) && d != (rules.Decision{URL: r.URL}) {
+			t.Fatalf("%s is taken for clean, and gets %+v", r.URL, d)
 		}
 		if d.Action != rules.Redirect {
 			continue

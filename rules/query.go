@@ -48,7 +48,7 @@ func (b *block) editPairs(query string, on Set, pinIgnored bool, room []pair) (s
 	slots, free := room[:0:len(room)/2], room[len(room)/2:][:0]
 	for rest, more := query, true; more; {
 		var raw string
-		raw, rest, more = strings.Cut(rest, "&")
+		raw, rest, more = match.NextPair(rest)
 		name := match.Name(raw)
 		p := pair{raw: raw, nameLen: int32(len(name)), index: int32(len(slots))}
 		var removedBy Set
@@ -141,6 +141,12 @@ func byBaseName(a, b pair) int {
 
 // compareNames compares two raw names as decoded.
 func compareNames(a, b string, toBracket bool) int {
+	from := 0
+	for ; from < min(len(a), len(b)) && literal(a[from]) && literal(b[from]); from++ {
+		if a[from] != b[from] {
+			return int(a[from]) - int(b[from])
+		}
+	}
 	next := func(s string, i int) (int, int) {
 		if i == len(s) {
 			return -1, i
@@ -151,7 +157,7 @@ func compareNames(a, b string, toBracket bool) int {
 		}
 		return int(c), after
 	}
-	for i, j := 0, 0; ; {
+	for i, j := from, from; ; {
 		var x, y int
 		x, i = next(a, i)
 		y, j = next(b, j)
@@ -160,6 +166,9 @@ func compareNames(a, b string, toBracket bool) int {
 		}
 	}
 }
+
+// literal reports whether a byte of a name stands for itself and does not end its base.
+func literal(c byte) bool { return c != '%' && c != '+' && c != '[' }
 
 // isArray reports whether a raw name holds "[]".
 func isArray(name string) bool {

@@ -29,58 +29,67 @@ func (p *compiled) locate(path string, on Set) place {
 
 // settle applies shape rules one at a time, since each move may lead into
 // another block, and returns those that fired. A path that never settles stays.
-func (p *compiled) settle(at *place, on Set) Set {
-	path, fired := p.move(at, on)
-	if fired == 0 {
+func (p *compiled) settle(at *place, on Set) (fired Set) {
+	rule, keep := p.nextMove(at, on)
+	if rule == 0 || strings.Contains(at.path, "://") || urlbyte.HasDotSegment(at.path) {
 		return 0
 	}
-	if strings.Contains(at.path, "://") || urlbyte.HasDotSegment(at.path) {
-		return 0
-	}
+	next := *at
 	for range maxMoves {
-		next := p.locate(path, on)
-		var rule Set
-		if path, rule = p.move(&next, on); rule == 0 {
+		fired |= rule
+		next = p.locate(moved(next.path, rule, keep), on)
+		if rule, keep = p.nextMove(&next, on); rule == 0 {
 			*at = next
 			return fired
 		}
-		fired |= rule
 	}
 	return 0
 }
 
-// move applies the first shape rule that changes the path.
-func (p *compiled) move(at *place, on Set) (string, Set) {
+// nextMove returns the first shape rule that changes the path, and how many of
+// the path's bytes that rule leaves as they are.
+func (p *compiled) nextMove(at *place, on Set) (rule Set, keep int) {
 	path, b := at.path, at.block
 	if on &= b.rules & Shape; on == 0 || at.exempt {
-		return path, 0
+		return 0, 0
 	}
 	if on&LowercasePath != 0 {
 		if i := indexUpper(path, 0); i >= 0 && p.files.Kind(at.spelled) == match.NoFile {
-			return lowercase(path, i), LowercasePath
+			return LowercasePath, i
 		}
 	}
 	last := path[strings.LastIndexByte(path, '/')+1:]
 	if last == "" {
 		if on&TrailingSlash != 0 && !b.addSlash && path != "/" {
-			return path[:max(1, len(strings.TrimRight(path, "/")))], TrailingSlash
+			return TrailingSlash, max(1, len(strings.TrimRight(path, "/")))
 		}
-		return path, 0
+		return 0, 0
 	}
 	if on&StripIndex != 0 && b.isIndex(last, on&StripExtension != 0) {
-		return path[:len(path)-len(last)], StripIndex
+		return StripIndex, len(path) - len(last)
 	}
 	if on&StripExtension != 0 {
 		for _, ending := range b.endings {
 			if stem, ok := strings.CutSuffix(last, ending); ok && stem != "" && urlbyte.Dots(stem) == 0 {
-				return path[:len(path)-len(ending)], StripExtension
+				return StripExtension, len(path) - len(ending)
 			}
 		}
 	}
 	if on&TrailingSlash != 0 && b.addSlash && p.files.Kind(at.spelled) == match.NoFile {
-		return path + "/", TrailingSlash
+		return TrailingSlash, len(path)
 	}
-	return path, 0
+	return 0, 0
+}
+
+// moved returns the path after a move of nextMove.
+func moved(path string, rule Set, keep int) string {
+	switch {
+	case rule == LowercasePath:
+		return lowercase(path, keep)
+	case keep == len(path):
+		return path + "/"
+	}
+	return path[:keep]
 }
 
 func (b *block) isIndex(segment string, stripsEndings bool) bool {

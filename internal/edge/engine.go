@@ -27,8 +27,8 @@ type Server interface {
 	Trusted(r *http.Request) bool
 	// Top returns the top of the routes, and whether there are routes for errors.
 	Top(r *http.Request) (top http.Handler, errorRoutes bool)
-	// Annotate adds a field to the request's line in the access log.
-	Annotate(r *http.Request, field zap.Field)
+	// Annotate adds the rules that fired to the request's line in the access log.
+	Annotate(r *http.Request, fired rules.Set)
 	// HideFromLog keeps the request out of the access log.
 	HideFromLog(r *http.Request)
 	// IsNotFound reports whether a handler's error stands for a 404.
@@ -108,21 +108,36 @@ func (e *Engine) Serve(w http.ResponseWriter, r *http.Request, next Next) error 
 		e.stats.Request(r.RemoteAddr, stats.Pass, 0)
 		return next(w, r)
 	}
-	o := outcome{Decision: e.policy.Decide(x.Request)}
+	if !e.isClean(r, &x) {
+		e.readProxy(r, &x)
+		return e.decide(w, r, next, &x)
+	}
+	e.stats.Request(r.RemoteAddr, stats.Pass, 0)
+	err := next(w, r)
+	if location := w.Header()["Location"]; len(location) > 0 {
+		e.readProxy(r, &x)
+		e.checkLoop(&x, x.URL, location[0])
+	}
+	return err
+}
+
+func (e *Engine) decide(w http.ResponseWriter, r *http.Request, next Next, x *exchange) error {
+	var o outcome
+	o.Decision = e.policy.Decide(x.Request)
 	if o.Action != rules.Pass {
-		c := e.caller(r, &x)
+		c := e.caller(r, x)
 		c.Context = r.Context()
-		e.settle(&c, e.policy, &x, &o)
+		e.settle(&c, e.policy, x, &o)
 	}
 	if e.shadow != nil && o.Action != rules.Reject {
-		e.rehearse(r, &x, &o.Decision)
+		e.rehearse(r, x, &o.Decision)
 	}
 	if o.Action != rules.Pass {
-		e.server.Annotate(r, rulesField("canonical_rules", o.Rules))
+		e.server.Annotate(r, o.Rules)
 	}
 	switch o.Action {
 	case rules.Redirect:
-		e.redirect(w, r, &x, &o)
+		e.redirect(w, r, x, &o)
 		return nil
 	case rules.Reject:
 		e.reject(w, r, &o.Decision)
@@ -130,7 +145,7 @@ func (e *Engine) Serve(w http.ResponseWriter, r *http.Request, next Next) error 
 	case rules.Rewrite:
 		x.rewrite(r, o.URL)
 	}
-	return e.forward(w, r, next, &x, &o)
+	return e.forward(w, r, next, x, &o)
 }
 
 func (e *Engine) redirect(w http.ResponseWriter, r *http.Request, x *exchange, o *outcome) {
@@ -220,7 +235,7 @@ func (e *Engine) watch(w http.ResponseWriter, r *http.Request, next Next, x *exc
 		err = nil
 		e.stats.Request(client, stats.Refuse, rules.Guard)
 		e.stats.Refused(stats.Refuse, asked)
-		e.server.Annotate(r, rulesField("canonical_rules", o.Rules|rules.Guard))
+		e.server.Annotate(r, o.Rules|rules.Guard)
 	}()
 	if err = next(watcher, r); err == nil {
 		ending = guard.Returned

@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 	"golang.org/x/time/rate"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -52,7 +51,7 @@ func (j *journal) would(asked canon.URL, o *outcome) {
 	default:
 		fields = append(fields, zap.Int("status", o.Status))
 	}
-	j.logger.Info("would "+o.Action.String(), append(fields, rulesField("rules", o.Rules))...)
+	j.logger.Info("would "+o.Action.String(), append(fields, rulesField(o.Rules))...)
 }
 
 // wouldGuard leaves out a status of 0.
@@ -60,7 +59,7 @@ func (j *journal) wouldGuard(message string, u canon.URL, reason string, status 
 	if !j.admit(j.shadow) {
 		return
 	}
-	fields := []zap.Field{zap.String("url", u.String()), zap.String("reason", reason), rulesField("rules", rules.Guard)}
+	fields := []zap.Field{zap.String("url", u.String()), zap.String("reason", reason), rulesField(rules.Guard)}
 	if status != 0 {
 		fields = append(fields, zap.Int("status", status))
 	}
@@ -69,7 +68,7 @@ func (j *journal) wouldGuard(message string, u canon.URL, reason string, status 
 
 func (j *journal) conflict(kind stats.Conflict, from, to canon.URL, fired rules.Set, advice string) {
 	j.logger.Warn("conflict", zap.Stringer("kind", kind), zap.Stringer("url", from), zap.Stringer("location", to),
-		rulesField("rules", fired), zap.String("advice", advice))
+		rulesField(fired), zap.String("advice", advice))
 }
 
 func (j *journal) untrustedProxy(address string) {
@@ -79,14 +78,4 @@ func (j *journal) untrustedProxy(address string) {
 	})
 }
 
-// ruleNames is spelled out only if its line is written.
-type ruleNames rules.Set
-
-func (r ruleNames) MarshalLogArray(array zapcore.ArrayEncoder) error {
-	for _, name := range rules.Set(r).Names() {
-		array.AppendString(name)
-	}
-	return nil
-}
-
-func rulesField(key string, fired rules.Set) zap.Field { return zap.Array(key, ruleNames(fired)) }
+func rulesField(fired rules.Set) zap.Field { return zap.Strings("rules", fired.Names()) }

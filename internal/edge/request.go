@@ -20,6 +20,7 @@ type exchange struct {
 	original *url.URL
 	// rewritten reports that an earlier handler has changed the target.
 	rewritten bool
+	proxyRead bool
 }
 
 // read fills in x, or reports false for a request that has no URL to judge:
@@ -40,12 +41,28 @@ func (e *Engine) read(r *http.Request, x *exchange) bool {
 	if r.TLS != nil {
 		x.URL.Scheme = "https"
 	}
-	if e.server.Trusted(r) {
+	return true
+}
+
+// readProxy amends x with what a trusted proxy says of it. A second call does nothing.
+func (e *Engine) readProxy(r *http.Request, x *exchange) {
+	if x.proxyRead {
+		return
+	}
+	if x.proxyRead = true; e.server.Trusted(r) {
 		ReadForwarded(&x.Request, e.config.TrustForwardedHost)
 	} else if r.TLS == nil && e.config.Scheme != "" && len(r.Header["X-Forwarded-Proto"]) > 0 {
 		e.log.untrustedProxy(r.RemoteAddr)
 	}
-	return true
+}
+
+// isClean reports whether a request is certain to be passed as it is, unwatched.
+// It asks about a proxy only where another scheme or host could make a rule fire.
+func (e *Engine) isClean(r *http.Request, x *exchange) bool {
+	if e.config.TrustForwardedHost || (e.config.Scheme != "" || strings.IndexByte(r.Host, ':') >= 0) && len(r.Header["X-Forwarded-Proto"]) > 0 {
+		e.readProxy(r, x)
+	}
+	return !e.addsHeaders && e.policy.Declared().Clean(&x.URL) && (e.guard == nil || e.guard.Ignores(&x.URL))
 }
 
 // SplitAbsolute returns the host and the origin form of an absolute-form

@@ -52,10 +52,14 @@ func (j *Judge) Suspect(u canon.URL) string {
 	return reason
 }
 
+// Ignores is the quick test for a URL that is neither a suspect nor kept from search engines.
+func (j *Judge) Ignores(u *canon.URL) bool {
+	return j.suspect(u.Path()) == "" && (j.config.Facets == nil && j.calendars == nil || j.NoIndex(*u) == "")
+}
+
 func (j *Judge) suspect(path string) string {
 	depth := strings.Count(strings.TrimSuffix(path, "/"), "/")
-	file := j.isAsset(path)
-	if depth < j.config.Depth && depth <= j.config.MaxRepeats && !file {
+	if depth < j.config.Depth && depth <= j.config.MaxRepeats && !j.isAsset(path) {
 		return ""
 	}
 	switch found := j.Known.Lookup(path); {
@@ -63,7 +67,7 @@ func (j *Judge) suspect(path string) string {
 	case depth > j.config.MaxRepeats && Repeats(path, j.config.MaxRepeats):
 		return "repeats"
 	case found == known.Open:
-	case file:
+	case j.isAsset(path):
 		return "file"
 	case depth >= j.config.Depth:
 		return "depth"

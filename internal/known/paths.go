@@ -41,7 +41,7 @@ func newPaths() *Paths { return &Paths{seed: maphash.MakeSeed(), table: make([]u
 
 // Lookup takes a respelled path, whatever its trailing slash.
 func (p *Paths) Lookup(path string) Match {
-	if *p.slot(p.hash(path)) != 0 {
+	if p.used > 0 && *p.slot(p.hash(path)) != 0 {
 		return Exact
 	}
 	return p.tree.lookup(path)
@@ -109,6 +109,9 @@ func (n *node) lookup(path string) Match {
 		return Exact
 	case n.open:
 		best = Open
+	}
+	if n.literals == nil && n.variable == nil {
+		return best
 	}
 	segment, rest := match.NextSegment(path)
 	if segment == "" {

@@ -17,7 +17,7 @@ type Names struct {
 	typed    []string // presets expanded, case kept
 	exact    map[string]bool
 	prefixes []string
-	initials [4]uint64 // the first bytes of all entries: most names stop here
+	starts   [64]uint64 // a bit for the first two bytes of each entry: most names stop here
 }
 
 // ParseNames reads names, prefixes such as "utm_*" and presets such as "preset:tracking".
@@ -47,13 +47,31 @@ func ParseNames(list []string) (Names, error) {
 		} else {
 			n.exact[folded] = true
 		}
-		if folded == "" {
-			n.initials = [4]uint64{^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)}
-		} else {
-			n.initials[folded[0]>>6] |= 1 << (folded[0] & 63)
-		}
+		n.markStart(name, isPrefix, len(folded))
 	}
 	return n, nil
+}
+
+// start returns the place in Names.starts of a raw name.
+func start(raw string) (first, second byte) {
+	var at int
+	if raw != "" {
+		first, at = urlbyte.NextInQuery(raw, 0)
+	}
+	if at < len(raw) {
+		second, _ = urlbyte.NextInQuery(raw, at)
+	}
+	return (first | 0x20) & 63, (second | 0x20) & 63
+}
+
+func (n *Names) markStart(name string, isPrefix bool, length int) {
+	first, second := start(name)
+	n.starts[first] |= 1 << second
+	for i := range n.starts {
+		if isPrefix && (length == 0 || length == 1 && i == int(first)) {
+			n.starts[i] = ^uint64(0)
+		}
+	}
 }
 
 // MustNames is [ParseNames] for a list that is part of the program.
@@ -80,12 +98,11 @@ func (n *Names) Empty() bool { return len(n.typed) == 0 }
 
 // Has reports whether the list holds the name, given as it stands in a query.
 func (n *Names) Has(raw string) bool {
-	if raw != "" {
-		c, _ := urlbyte.NextInQuery(raw, 0)
-		if c = urlbyte.Lower(c); n.initials[c>>6]&(1<<(c&63)) == 0 {
-			return false
-		}
-	}
+	first, second := start(raw)
+	return n.starts[first]&(1<<second) != 0 && n.find(raw)
+}
+
+func (n *Names) find(raw string) bool {
 	var buf [maxName + 1]byte
 	name := fold(buf[:0], raw)
 	for _, prefix := range n.prefixes {
@@ -99,8 +116,9 @@ func (n *Names) Has(raw string) bool {
 // Count returns how many pairs of the query have a listed name.
 func (n *Names) Count(query string) int {
 	count := 0
-	for pair := range strings.SplitSeq(query, "&") {
-		if pair != "" && n.Has(Name(pair)) {
+	for query != "" {
+		var pair string
+		if pair, query, _ = NextPair(query); pair != "" && n.Has(Name(pair)) {
 			count++
 		}
 	}
@@ -125,10 +143,20 @@ func (n *Names) Spelled() []string {
 	return slices.Compact(names)
 }
 
-// Name returns the raw name of a query pair.
+// NextPair cuts the first pair off a query.
+func NextPair(query string) (pair, rest string, more bool) {
+	if i := strings.IndexByte(query, '&'); i >= 0 {
+		return query[:i], query[i+1:], true
+	}
+	return query, "", false
+}
+
+// Name returns the raw name of a query pair. Names are short, so a loop beats a search.
 func Name(pair string) string {
-	if i := strings.IndexByte(pair, '='); i >= 0 {
-		return pair[:i]
+	for i := range len(pair) {
+		if pair[i] == '=' {
+			return pair[:i]
+		}
 	}
 	return pair
 }

@@ -107,8 +107,10 @@ func NextSegment(path string) (segment, rest string) {
 	if path == "" {
 		return "", ""
 	}
-	if i := strings.IndexByte(path[1:], '/'); i >= 0 {
-		return path[1 : 1+i], path[1+i:]
+	for i := 1; i < len(path); i++ {
+		if path[i] == '/' {
+			return path[1:i], path[i:]
+		}
 	}
 	return path[1:], ""
 }

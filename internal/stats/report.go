@@ -1,8 +1,9 @@
 package stats
 
 import (
-	"strings"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/match"
@@ -25,15 +26,8 @@ const (
 
 // place is a line of the report.
 type place struct {
-	label    string
-	from, to canon.URL
-}
-
-func (p place) own() place {
-	for _, text := range []*string{&p.from.Host, &p.from.Target, &p.to.Host, &p.to.Target} {
-		*text = strings.Clone(*text)
-	}
-	return p
+	label, from, to string
+	fired           rules.Set
 }
 
 // Redirected notes a redirect, or one that a rule in shadow would have sent.
@@ -52,28 +46,40 @@ func (s *Stats) Conflicted(c Conflict, from, to canon.URL, fired rules.Set) {
 	s.note(conflictList, c.String(), from, to, fired)
 }
 
+// note allocates only for a line that is new.
 func (s *Stats) note(list int, label string, from, to canon.URL, fired rules.Set) {
-	p := place{label, redact(from), redact(to)}
+	var room [256]byte
+	text := appendRedacted(room[:0], &from)
+	split := len(text)
+	text = appendRedacted(text, &to)
+	key := xxhash.Sum64(append(text, label...))
 	s.mu.Lock()
-	s.top[list].Add(p, place.own).Value = fired
+	if e := s.top[list].Add(key, nil); e.Count == 1 {
+		e.Value = place{label, string(text[:split]), string(text[split:]), fired}
+	}
 	s.mu.Unlock()
 }
 
-// redact leaves out query values, which may be private, and bounds the rest.
+// appendRedacted leaves out query values, which may be private, and bounds the rest.
 // A pair with no '=' goes wholly, since it may be a token.
-func redact(u canon.URL) canon.URL {
-	if path, query, _ := strings.Cut(u.Target, "?"); query != "" {
-		var room [maxText]byte
-		target := append(append(room[:0], path...), '?')
-		for pair := range strings.SplitSeq(query, "&") {
-			if name := match.Name(pair); name != pair && len(target) < maxText {
-				target = append(append(target, name...), '&')
-			}
-		}
-		u.Target = strings.TrimSuffix(string(target), "&")
+func appendRedacted(text []byte, u *canon.URL) []byte {
+	if u.Host == "" {
+		return text
 	}
-	u.User, u.Host, u.Target = "", u.Host[:min(len(u.Host), maxText)], u.Target[:min(len(u.Target), maxText)]
-	return u
+	text = append(append(append(text, u.Scheme...), "://"...), u.Host[:min(len(u.Host), maxText)]...)
+	limit, path := len(text)+maxText, u.Path()
+	text = append(text, u.Target[:min(len(u.Target), len(path)+1, maxText)]...)
+	for query, more := u.Target[min(len(u.Target), len(path)+1):], true; more && len(text) < limit; {
+		var pair string
+		pair, query, more = match.NextPair(query)
+		if name := match.Name(pair); len(name) < len(pair) {
+			text = append(append(text, name...), '&')
+		}
+	}
+	if path != u.Target && text[len(text)-1] == '&' {
+		text = text[:len(text)-1]
+	}
+	return text[:min(len(text), limit)]
 }
 
 // Report is the answer of the admin API.
@@ -109,11 +115,7 @@ func (s *Stats) Report() Report {
 		*lines = []Line{}
 		r.Estimated = r.Estimated || s.top[i].Lossy()
 		for _, e := range s.top[i].Top(listedPlaces) {
-			line := Line{Kind: e.Key.label, URL: e.Key.from.String(), Rules: e.Value.Names(), Count: e.Count}
-			if e.Key.to.Host != "" {
-				line.Location = e.Key.to.String()
-			}
-			*lines = append(*lines, line)
+			*lines = append(*lines, Line{Kind: e.Value.label, URL: e.Value.from, Location: e.Value.to, Rules: e.Value.fired.Names(), Count: e.Count})
 		}
 	}
 	return r

@@ -123,14 +123,14 @@ type Stats struct {
 
 	since time.Time
 	mu    sync.Mutex
-	top   [lists]*topk.Counter[place, rules.Set]
+	top   [lists]*topk.Counter[uint64, place] // by the hash of a line
 }
 
 // New returns counts that start now.
 func New() *Stats {
 	s := &Stats{since: time.Now()}
 	for i := range s.top {
-		s.top[i] = topk.New[place, rules.Set](keptPlaces)
+		s.top[i] = topk.New[uint64, place](keptPlaces)
 	}
 	return s
 }

@@ -88,9 +88,11 @@ func IsDotSegment(segment string) bool {
 
 // HasDotSegment reports whether any segment of the path decodes to "." or "..".
 func HasDotSegment(path string) bool {
-	for segment := range strings.SplitSeq(path, "/") {
-		if IsDotSegment(segment) {
-			return true
+	for i := range len(path) {
+		if c := path[i]; (c == '.' || c == '%') && (i == 0 || path[i-1] == '/') {
+			if segment, _, _ := strings.Cut(path[i:], "/"); IsDotSegment(segment) {
+				return true
+			}
 		}
 	}
 	return false
