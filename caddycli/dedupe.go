@@ -2,6 +2,7 @@ package caddycli
 
 import (
 	"errors"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -40,8 +41,7 @@ prints the declared form. It sends no request.`, "table", "list", "csv", "markdo
 			return errors.New("with --config the policy says what is folded: leave out the --keep flags, apart from --keep-fragment")
 		}
 		merger := dedupe.NewMerger(dedupe.Folder{Sites: declared, Keep: keep}, *spellings)
-		reader.Item, reader.Skip = merger.Add, merger.Skip
-		if err := readWithProgress(files, reader.Read); err != nil {
+		if err := readWithProgress(files, func(name string, file io.Reader) error { return merger.Merge(*reader, name, file) }); err != nil {
 			return err
 		}
 		if c.format == "json" {

@@ -2,21 +2,18 @@ package dedupe
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/caddycanonical/caddy-canonical/internal/urllist"
 )
 
-func merge(keep Keep, urls ...string) *Merger {
+func merged(t *testing.T, keep Keep, urls ...string) []string {
 	m := NewMerger(Folder{Keep: keep}, false)
-	for i, u := range urls {
-		m.Add(urllist.Item{URL: u, Line: i + 1})
+	if err := m.Merge(urllist.Reader{}, "list", strings.NewReader(strings.Join(urls, "\n"))); err != nil {
+		t.Fatal(err)
 	}
-	return m
-}
-
-func listed(t *testing.T, m *Merger) []string {
 	var out strings.Builder
 	if err := m.Write(&out, "list"); err != nil {
 		t.Fatal(err)
@@ -41,7 +38,7 @@ func TestEachFlagKeepsOnlyItsOwnDifference(t *testing.T) {
 			if keep == apart {
 				want = append(want, other)
 			}
-			if got := listed(t, merge(keep, first, other)); fmt.Sprint(got) != fmt.Sprint(want) {
+			if got := merged(t, keep, first, other); fmt.Sprint(got) != fmt.Sprint(want) {
 				t.Errorf("%+v: got %v, want %v", keep, got, want)
 			}
 		}
@@ -52,7 +49,17 @@ func TestOtherResourcesStayApart(t *testing.T) {
 	urls := strings.Fields(`https://example.com/a https://example.com/A https://www.example.com/a https://example.com:8443/a https://example.com/a/index.html
 		https://example.com/a/b https://example.com/a%2Fb https://example.com/?a=1&a=2 https://example.com/?a=2&a=1 https://example.com/?q=a+b https://example.com/?q=a%2Bb
 		https://example.com/?sig=1&utm_source=x https://example.com/?sig=1 https://me@example.com/a`)
-	if got := listed(t, merge(Keep{}, urls...)); fmt.Sprint(got) != fmt.Sprint(urls) {
+	if got := merged(t, Keep{}, urls...); fmt.Sprint(got) != fmt.Sprint(urls) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestALongListKeepsItsOrder(t *testing.T) {
+	urls := make([]string, 50_000)
+	for i := range urls {
+		urls[i] = fmt.Sprint("https://example.com/", i)
+	}
+	if got := merged(t, Keep{}, slices.Concat(urls, urls)...); !slices.Equal(got, urls) {
+		t.Errorf("got %d URLs, or another order", len(got))
 	}
 }

@@ -1,6 +1,7 @@
 package dedupe
 
 import (
+	"io"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/urllist"
@@ -46,31 +47,68 @@ type Result struct {
 type Merger struct {
 	Result
 	folder    Folder
-	entries   map[string]int
+	entries   *index
 	spellings map[string]int // the index within its entry; nil unless they are wanted
 }
 
 // NewMerger returns an empty merger.
 func NewMerger(folder Folder, spellings bool) *Merger {
-	m := &Merger{Result: Result{URLs: []Entry{}, Skipped: []Skipped{}}, folder: folder, entries: map[string]int{}}
+	m := &Merger{Result: Result{URLs: []Entry{}, Skipped: []Skipped{}}, folder: folder, entries: newIndex()}
 	if spellings {
 		m.spellings = map[string]int{}
 	}
 	return m
 }
 
-// Add counts a URL.
-func (m *Merger) Add(item urllist.Item) {
+// row is a URL, or a line that is skipped for a reason.
+type row struct {
+	urllist.Item
+	reason string
+}
+
+// Merge adds a file. One goroutine reads it while this one folds.
+func (m *Merger) Merge(reader urllist.Reader, name string, source io.Reader) (err error) {
+	const batchBytes, rowBytes = 256 << 10, 128
+	full, empty := make(chan []row, 4), make(chan []row, 4)
+	for range cap(empty) {
+		empty <- nil
+	}
+	batch, size := <-empty, 0
+	send := func(r row) {
+		if batch, size = append(batch, r), size+rowBytes+len(r.URL); size > batchBytes {
+			full <- batch
+			batch, size = <-empty, 0
+		}
+	}
+	reader.Item = func(item urllist.Item) { send(row{Item: item}) }
+	reader.Skip = func(file string, line int, reason string) { send(row{urllist.Item{File: file, Line: line}, reason}) }
+	go func() {
+		err = reader.Read(name, source)
+		full <- batch
+		close(full)
+	}()
+	for rows := range full {
+		for i := range rows {
+			m.add(&rows[i])
+		}
+		empty <- rows[:0]
+	}
+	return err
+}
+
+func (m *Merger) add(item *row) {
+	if item.reason != "" {
+		m.skip(item.File, item.Line, item.reason)
+		return
+	}
 	folded, err := m.folder.Fold(item.URL)
 	if err != nil {
-		m.Skip(item.File, item.Line, err.Error())
+		m.skip(item.File, item.Line, err.Error())
 		return
 	}
 	m.Read++
-	i, seen := m.entries[string(folded.Key)]
+	i, seen := m.entries.add(folded.Key)
 	if !seen {
-		i = len(m.URLs)
-		m.entries[string(folded.Key)] = i
 		m.URLs = append(m.URLs, Entry{URL: folded.String(), FirstLine: item.Line, File: item.File})
 	}
 	e := &m.URLs[i]
@@ -86,8 +124,7 @@ func (m *Merger) Add(item urllist.Item) {
 	e.Spellings[j].Count++
 }
 
-// Skip notes a line that holds no web URL.
-func (m *Merger) Skip(file string, line int, reason string) {
+func (m *Merger) skip(file string, line int, reason string) {
 	if m.SkippedLines++; len(m.Skipped) < maxSkipped {
 		m.Skipped = append(m.Skipped, Skipped{file, line, reason})
 	}

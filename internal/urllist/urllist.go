@@ -66,7 +66,7 @@ func (r *Reader) Read(name string, source io.Reader) error {
 }
 
 func hasScheme(text string) bool {
-	return len(text) > 7 && (strings.EqualFold(text[:7], "http://") || strings.EqualFold(text[:8], "https://"))
+	return strings.HasPrefix(text, "https://") || len(text) > 7 && (strings.EqualFold(text[:7], "http://") || strings.EqualFold(text[:8], "https://"))
 }
 
 func (r *Reader) isURL(text string) bool {
