@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -67,4 +68,11 @@ func TestLiveReport(t *testing.T) {
 	equal(t, "GET of the cache", status, 405)
 	contains(t, canonical(t, "report", "--address", s.admin).stdout, "http://example.com/a/b?token (merge_slashes)")
 	equal(t, "JSON", canonicalJSON[struct{ Requests map[string]int }](t, 0, "report", "--config", s.config).Requests["redirect"], 4)
+}
+
+func TestProgressIsDrawnOnATerminalAlone(t *testing.T) {
+	log := file(t, "access.log", `192.0.2.1 - - [01/Jan/2024:00:00:00 +0000] "GET /a//b HTTP/1.1" 200 5`)
+	equal(t, "standard error in a pipe", canonical(t, "replay", log).stderr, "")
+	terminal := finish(t, exec.Command(testenv.Program(t, "script"), "-qec", binary+" canonical replay "+log, "/dev/null"))
+	contains(t, terminal.stdout, " bytes\x1b[K", "\r\x1b[KReplay of")
 }

@@ -196,10 +196,10 @@ func (p *process) get(target string, headers ...string) reply {
 
 // follow returns the last answer and the number of redirects, which is 10 for a loop.
 // Like a load balancer, it sends every host to the one server.
-func (p *process) follow(target string, headers ...string) (last reply, end string, hops int) {
+func (p *process) follow(target string) (last reply, end string, hops int) {
 	u := must(url.Parse("http://example.com" + target))
 	for ; hops < 10; hops++ {
-		if last = p.send("GET", u.Host, u.RequestURI(), headers...); last.location() == "" {
+		if last = p.send("GET", u.Host, u.RequestURI()); last.location() == "" {
 			break
 		}
 		u = must(u.Parse(last.location()))

@@ -166,8 +166,8 @@ func TestThreeNodesTakeOneHop(t *testing.T) {
 	nodes := []*server{serve(t, site), serve(t, site), serve(t, site)}
 	var turn atomic.Int32
 	balancer := httptest.NewServer(&httputil.ReverseProxy{
-		Director: func(r *http.Request) {
-			r.URL = &url.URL{Scheme: "http", Host: nodes[turn.Add(1)%3].address, Opaque: r.RequestURI}
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL = &url.URL{Scheme: "http", Host: nodes[turn.Add(1)%3].address, Opaque: r.In.RequestURI}
 		},
 		Transport: &http.Transport{DisableKeepAlives: true},
 	})

@@ -4,6 +4,7 @@ import "strings"
 
 // presets are the built-in parameter lists. A name belongs in one only if no
 // site is likely to give it another meaning, which rules out "ref", "si" and "sid".
+// The tracking names draw on mpchadwick/tracking-query-params-registry.
 var presets = map[string][]string{
 	"tracking": strings.Fields(`
 		utm_* mtm_* gclid gclsrc dclid gbraid wbraid gad_source gad_campaignid srsltid _ga _gl

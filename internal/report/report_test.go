@@ -20,7 +20,7 @@ func TestTextStaysText(t *testing.T) {
 		t.Fatal("cannot write")
 	}
 	for _, out := range []string{text.String(), page.String()} {
-		if strings.ContainsAny(out, "\x1b\u202e\xff") || strings.Count(out, `\x1b[2J\u202e\xff`) < 8 {
+		if strings.ContainsAny(out, "\x1b\u202e") || strings.Contains(out, "\xff") || strings.Count(out, `\x1b[2J\u202e\xff`) < 8 {
 			t.Errorf("controls are not shown as escapes in:\n%s", out)
 		}
 	}

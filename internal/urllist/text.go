@@ -35,13 +35,14 @@ func (r *Reader) readLines(name string, text io.Reader) error {
 		return err
 	}
 	take := func(l line) error {
+		if t != nil {
+			return t.take(l)
+		}
 		r.takeText(name, l)
 		return nil
 	}
-	if t != nil {
-		take = t.take
-	} else if heading := r.findHeading(sample); heading >= 0 {
-		sample = sample[heading+1:]
+	if t == nil {
+		sample = sample[r.findHeading(sample)+1:]
 	}
 	for _, l := range sample {
 		if err := take(l); err != nil {
