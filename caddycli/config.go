@@ -1,6 +1,7 @@
 package caddycli
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,6 +62,9 @@ func readConfig(name string) (config []byte, err error) {
 		}
 		return err
 	})
+	if err == nil && len(bytes.TrimSpace(config)) == 0 {
+		err = errors.New(name + " is empty: name the server's Caddyfile or JSON")
+	}
 	if err != nil || json.Valid(config) || filepath.Ext(name) == ".json" {
 		return config, err
 	}

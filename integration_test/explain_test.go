@@ -64,6 +64,7 @@ func TestCommandsThatCannotRunExitWith2(t *testing.T) {
 		"example.com, example.net":  {"explain", "--config", config, "--site", "example.org", "/"},
 		"Caddyfile:3":               {"explain", "--config", file(t, "Caddyfile", ":80 {\ncanonical {\nwww yes\n}\n}"), "/"},
 		"no canonical directive":    {"explain", "--config", file(t, "Caddyfile", ":80 {\nrespond ok\n}"), "/"},
+		"Caddyfile is empty":        {"explain", "--config", file(t, "Caddyfile", "\n"), "/"},
 		"no such file":              {"replay", "missing.log"},
 		"combined log format":       {"replay", list},
 		"is also an input":          {"replay", "--html", list, list},

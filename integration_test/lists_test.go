@@ -31,6 +31,7 @@ func TestDedupe(t *testing.T) {
 	o := canonical(t, "dedupe", "--config", config, "--format", "list", list)
 	equal(t, "declared", o.stdout, "https://www.example.com/t\nhttps://other.example/T?a=1|2\n")
 	contains(t, o.stderr, "list.txt:6")
+	contains(t, canonical(t, "dedupe", list, file(t, "empty.csv", "URL,Clicks\n")).stderr, "empty.csv holds no URL")
 
 	for format, want := range map[string]string{
 		"table":    "    1           4    as http://example.com/t/\n",

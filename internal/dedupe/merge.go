@@ -87,11 +87,15 @@ func (m *Merger) Merge(reader urllist.Reader, name string, source io.Reader) (er
 		full <- batch
 		close(full)
 	}()
+	before := m.Read
 	for rows := range full {
 		for i := range rows {
 			m.add(&rows[i])
 		}
 		empty <- rows[:0]
+	}
+	if err == nil && m.Read == before {
+		reader.Notice("warning: " + name + " holds no URL")
 	}
 	return err
 }

@@ -75,7 +75,7 @@ func New(policy *rules.Policy, server Server, counts *stats.Stats, logger *zap.L
 	}
 	if judge != nil {
 		e.guard = guard.New(judge, e.prober)
-		if g := config.Guard; len(g.Routes)+len(g.RoutesFile)+len(g.Sitemap) == 0 {
+		if judge.Known.Empty() {
 			logger.Warn("the guard knows no routes, so a single-page app's deep links get its refusal: name them with routes, routes_file or sitemap")
 		}
 		go judge.Known.Watch(ctx, func(err error) {

@@ -39,6 +39,12 @@ func Load(policy *rules.Policy) (*Source, error) {
 // Lookup is [Paths.Lookup] on the current list.
 func (s *Source) Lookup(path string) Match { return s.paths.Load().Lookup(path) }
 
+// Empty reports whether the current list knows no path.
+func (s *Source) Empty() bool {
+	p := s.paths.Load()
+	return p.used == 0 && p.tree.literals == nil && p.tree.variable == nil && !p.tree.open
+}
+
 // Watch reads the files again whenever they change, until ctx ends. It calls
 // warn once for each way in which they are broken.
 func (s *Source) Watch(ctx context.Context, warn func(error)) {

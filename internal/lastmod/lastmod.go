@@ -66,6 +66,20 @@ func Read(text string) Readings {
 	return Readings{at(r.DayFirst, timeOfDay), at(r.MonthFirst, timeOfDay)}
 }
 
+// ReadCell is [Read] for a cell that is known to be a date. There a bare number
+// is a spreadsheet's day or a Unix time, if that gives a year from 1990 to 2099.
+func ReadCell(text string) Readings {
+	const spreadsheetDaysTo1970, secondsADay = 25569, 86400
+	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	asDay := Stamp{Time: time.Unix((int64(n)-spreadsheetDaysTo1970)*secondsADay, 0).UTC()}
+	for _, s := range []Stamp{asDay, {time.Unix(int64(n), 0).UTC(), true}} {
+		if err == nil && s.Year() >= 1990 && s.Year() <= 2099 {
+			return both(s)
+		}
+	}
+	return Read(text)
+}
+
 // Looks reports whether text is a date in some reading.
 func Looks(text string) bool { return Read(text) != Readings{} }
 

@@ -24,6 +24,17 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestReadCell(t *testing.T) {
+	for text, want := range map[string]string{
+		"45355": "2024-03-04", "45355.98": "2024-03-04", "45355,5": "2024-03-04", "20240304": "2024-03-04", "4.3.2024": "2024-03-04",
+		"1709595000": "2024-03-04T23:30:00Z", "2024": "0001-01-01", "12": "0001-01-01", "NaN": "0001-01-01",
+	} {
+		if got := ReadCell(text).DayFirst.String(); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
 func TestParseW3C(t *testing.T) {
 	for text, want := range map[string]bool{
 		"2024": true, "2024-03": true, "2024-03-04": true, "2024-03-04T10:00+01:00": true, "2024-03-04T10:00:00.25Z": true,

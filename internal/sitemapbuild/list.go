@@ -33,7 +33,7 @@ func (b *Builder) ReadList(reader urllist.Reader, order, name string, source io.
 		if i < 0 || item.Date == "" {
 			return
 		}
-		switch r := lastmod.Read(item.Date); {
+		switch r := lastmod.ReadCell(item.Date); {
 		case r.DayFirst.IsZero() && r.MonthFirst.IsZero():
 			b.note(finding.Warning, "lastmod_format", e, "has no lastmod, since %.80q is no date: write it as in 2024-03-31", item.Date)
 		case r.DayFirst.Equal(r.MonthFirst.Time):
