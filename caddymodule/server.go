@@ -15,10 +15,8 @@ import (
 type server struct{}
 
 func (server) Original(r *http.Request) (method, requestURI string, u *url.URL) {
-	// Asserting for each field reads it in place. A variable would copy the whole request.
-	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey)
-	if _, ok := original.(http.Request); ok {
-		return original.(http.Request).Method, original.(http.Request).RequestURI, original.(http.Request).URL
+	if original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request); ok {
+		return original.Method, original.RequestURI, original.URL
 	}
 	return r.Method, r.RequestURI, r.URL
 }

@@ -129,6 +129,10 @@ func TestOriginThatUndoesARule(t *testing.T) {
 	equal(t, "conflicts logged", len(s.logged("conflict")), 2)
 	s.expect("/other?sid=1", 308, "/other")
 
+	kept := serve(t, "canonical {\nignore_params sid\ntrailing_slash add\n}\nrespond /shop/ 404"+o.proxy())
+	last, end, hops := kept.follow("/shop")
+	equal(t, "on a path that keeps its shape", fmt.Sprint(last.body, end, hops), "page/shop?sid=11")
+
 	shadow := serve(t, "canonical {\nmode shadow\n"+policy+o.proxy())
 	shadow.get("/shop")
 	eventually(t, "the conflict in shadow", func() bool { return shadow.conflicts("loop", "/shop?sid=1") == 1 })

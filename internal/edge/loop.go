@@ -73,14 +73,25 @@ func (e *Engine) checkLoop(x *exchange, served canon.URL, header string) {
 // request may also keep its shape, and miss the rules that are suspended already.
 // Scheme and port do not count: origins name those behind the proxy.
 func (e *Engine) sendsBack(location, served canon.URL, suspended rules.Set) rules.Set {
+	// An origin that undoes one rule with each redirect is sent back to the start
+	// of its chain, and not to the URL just served.
+	if e.suspension(served) != nil {
+		start, _ := e.policy.Canonical(served, 0)
+		if back, fired := e.policy.Canonical(location, 0); fired != 0 && samePlace(back, start) {
+			return fired
+		}
+	}
 	shadowed := e.policy.Declared().Active() &^ e.policy.Active()
 	for _, skip := range []rules.Set{shadowed, shadowed | rules.Shape, shadowed | suspended, shadowed | suspended | rules.Shape, 0, rules.Shape} {
-		back, fired := e.policy.Declared().Canonical(location, skip)
-		if fired != 0 && back.Target == served.Target && page.HostName(back.Host) == page.HostName(served.Host) {
+		if back, fired := e.policy.Declared().Canonical(location, skip); fired != 0 && samePlace(back, served) {
 			return fired
 		}
 	}
 	return 0
+}
+
+func samePlace(a, b canon.URL) bool {
+	return a.Target == b.Target && page.HostName(a.Host) == page.HostName(b.Host)
 }
 
 func (e *Engine) reportLoop(s *suspension) {

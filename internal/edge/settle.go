@@ -30,8 +30,12 @@ func (e *Engine) settle(c *probe.Caller, policy *rules.Policy, x *exchange, o *o
 		request.Skip = o.skipped
 		o.Decision = policy.Decide(request)
 	}
-	if s := e.suspension(x.URL); s != nil && s.rules&o.Rules != 0 {
-		e.reportLoop(s)
+	if s := e.suspension(x.URL); s != nil {
+		// A suspended rule may fire only once another is taken back, as ignore_params
+		// does when a path keeps its shape.
+		if s.rules&o.Rules != 0 {
+			e.reportLoop(s)
+		}
 		skip(s.rules)
 	}
 	switch {
