@@ -126,8 +126,8 @@ func (c *checker) indexNames(option string, typed []string) []string {
 	}
 	spelled := make([]string, len(typed))
 	for i, name := range typed {
-		if strings.ContainsAny(name, "/?*,") || strings.Trim(name, ".") == "" {
-			c.fail(option, fmt.Sprintf("%q is not a file name: write names such as index.html index.php", name))
+		if strings.ContainsAny(name, "/?*,") || slices.Contains([]string{"", "true", "false", "yes", "no"}, strings.Trim(name, ".")) {
+			c.fail(option, fmt.Sprintf("%q is not a file name: write names such as index.html index.php, off, or no value", name))
 		}
 		path, _ := canon.All.Target("/" + name)
 		spelled[i] = path[1:]

@@ -127,8 +127,11 @@ func (e *Entry) readVirtualHost(head string) {
 	if len(client) < 3 || strings.Trim(client, "0123456789abcdef.:") != "" || !strings.ContainsAny(client, ".:") || strings.HasSuffix(first, ",") || !strings.Contains(first, ".") {
 		return
 	}
-	var port string
-	e.Host, port, _ = strings.Cut(first, ":")
+	host, port, _ := strings.Cut(first, ":")
+	if strings.Trim(port, "0123456789") != "" {
+		return // a timestamp, as docker logs -t puts in front
+	}
+	e.Host = host
 	switch port {
 	case "80":
 		e.Scheme = "http"

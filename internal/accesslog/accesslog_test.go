@@ -13,15 +13,16 @@ const (
 )
 
 var readable = map[string]string{
-	head + `"GET /a?b HTTP/1.1" 200 5`:                          "GET||/a?b|200|5||",
-	head + `"GET /a HTTP/1.1" 304 - "r" "u (x; y)" "192.0.2.2"`: "GET||/a|304|0|r|u (x; y)",
-	head + `"GET /a b HTTP/1.0" 200 5 "r" "cut short`:           "GET||/a b|200|5|r|cut short",
-	head + `"GET /a" 200 5`:                                     "GET||/a|200|5||",
-	head + `"GET /\"\xC3\xa9\\ HTTP/1.1" 200 5 "-" "\x22"`:      `GET||/"é\|200|5|-|"`,
-	"example.com:443 " + head + `"HEAD / HTTP/2.0" 200 0`:       "HEAD|httpsexample.com|/|200|0||",
-	"192.0.2.9, " + head + `"GET / HTTP/1.1" 200 1`:             "GET||/|200|1||",
-	"  " + jsonLine + "\r":                                      "GET|httpsexample.com|/a?b=&|404|5|r|u",
-	"2024/03/01 10:00:00\tINFO\thandled request\t" + jsonLine:   "GET|httpsexample.com|/a?b=&|404|5|r|u",
+	head + `"GET /a?b HTTP/1.1" 200 5`:                            "GET||/a?b|200|5||",
+	head + `"GET /a HTTP/1.1" 304 - "r" "u (x; y)" "192.0.2.2"`:   "GET||/a|304|0|r|u (x; y)",
+	head + `"GET /a b HTTP/1.0" 200 5 "r" "cut short`:             "GET||/a b|200|5|r|cut short",
+	head + `"GET /a" 200 5`:                                       "GET||/a|200|5||",
+	head + `"GET /\"\xC3\xa9\\ HTTP/1.1" 200 5 "-" "\x22"`:        `GET||/"é\|200|5|-|"`,
+	"example.com:443 " + head + `"HEAD / HTTP/2.0" 200 0`:         "HEAD|httpsexample.com|/|200|0||",
+	"2024-03-01T10:00:00.000Z " + head + `"GET / HTTP/1.1" 200 2`: "GET||/|200|2||",
+	"192.0.2.9, " + head + `"GET / HTTP/1.1" 200 1`:               "GET||/|200|1||",
+	"  " + jsonLine + "\r":                                        "GET|httpsexample.com|/a?b=&|404|5|r|u",
+	"2024/03/01 10:00:00\tINFO\thandled request\t" + jsonLine:     "GET|httpsexample.com|/a?b=&|404|5|r|u",
 }
 
 func TestParse(t *testing.T) {

@@ -38,6 +38,9 @@ func ParsePattern(text string) (Pattern, error) {
 	if strings.ContainsAny(text, "?#") {
 		return p, fmt.Errorf("pattern %q matches the path alone: leave out the query or fragment, or write %%3F or %%23", text)
 	}
+	if strings.HasSuffix(text, ",") || strings.Contains(text, ",/") {
+		return p, fmt.Errorf("pattern %q: separate patterns with spaces alone, or write %%2C for a comma", text)
+	}
 	for part := range strings.SplitSeq(text, "/") {
 		switch {
 		case part == "":
@@ -47,12 +50,14 @@ func ParsePattern(text string) (Pattern, error) {
 			p.Open = true
 		case part == ":":
 			return p, fmt.Errorf("pattern %q: give the variable a name, as in :id", text)
+		case part[0] == ':' && strings.ContainsAny(part, "+("):
+			return p, fmt.Errorf("pattern %q: write a plain :name for one segment, or a final * for several", text)
 		case part[0] == ':':
 			p.Segments = append(p.Segments, Segment{Text: part[1:], Variable: true})
 		case urlbyte.IsDotSegment(part):
 			return p, fmt.Errorf("pattern %q can never match: write it without the dot segment", text)
 		case isForeignVariable(part):
-			return p, fmt.Errorf("pattern %q: write :name in place of %s, or escape the brackets to match them", text, part)
+			return p, fmt.Errorf("pattern %q: write :name in place of %s, or escape its first character to match it as it is", text, part)
 		default:
 			p.Segments = append(p.Segments, Segment{Text: urlbyte.Decode(part)})
 		}
@@ -64,7 +69,7 @@ func ParsePattern(text string) (Pattern, error) {
 // match nothing if they were taken as literals.
 func isForeignVariable(part string) bool {
 	ends := part[:1] + part[len(part)-1:]
-	return len(part) > 2 && (ends == "{}" || ends == "[]" || ends == "<>")
+	return part[0] == '$' || len(part) > 2 && (ends == "{}" || ends == "[]" || ends == "<>")
 }
 
 // Match reports whether the pattern matches a path that starts with a slash.

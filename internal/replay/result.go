@@ -86,7 +86,7 @@ func (p *Replay) byRule(action rules.Action) map[string]int64 {
 func (r *Result) Document(title string) *report.Document {
 	d := &report.Document{Title: title, Findings: r.Findings, BlockTitle: "Caddyfile lines that the traffic suggests", Block: r.Caddyfile}
 	if r.Caddyfile == report.Block(nil, nil) {
-		d.BlockTitle = "The traffic suggests no rule beyond those in force"
+		d.BlockTitle, d.Block = "The traffic suggests no rule beyond those in force", "# nothing to add\n"
 	}
 	estimate := func(field string, n int64) report.Cell {
 		return report.Estimate(n, slices.Contains(r.Estimated, field))

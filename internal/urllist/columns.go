@@ -2,6 +2,7 @@ package urllist
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,9 @@ var (
 	urlHeadings  = strings.Fields("url urls uri address adresse page pages toppages pageurl landingpage loc link links href")
 	dateHeadings = strings.Fields("lastmod lastmodified modified datemodified modifiedat updated updatedat lastupdated lastchanged changed")
 )
+
+// visitHeading names a date on which a page was read.
+var visitHeading = regexp.MustCompile(`(?i)crawl|visit|access|fetch|check|seen|detected|indexed`)
 
 func headingKey(heading string) string {
 	return strings.Map(func(r rune) rune {
@@ -36,6 +40,10 @@ func (t *table) findColumns() (err error) {
 	}
 	if t.date = -1; err == nil && t.ForSite && t.DateColumn != "none" {
 		t.date, err = t.findColumn("--date-column", t.DateColumn, dateHeadings, lastmod.Looks)
+	}
+	if err == nil && t.DateColumn == "" && t.date >= 0 && t.date < len(t.header.cells) && visitHeading.MatchString(t.header.cells[t.date]) {
+		t.Notice(fmt.Sprintf("%s: %s is not when a page changed, so it gives no lastmod; --date-column chooses it", t.name, t.describe([]int{t.date})))
+		t.date = -1
 	}
 	return err
 }

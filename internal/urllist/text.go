@@ -1,6 +1,7 @@
 package urllist
 
 import (
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -75,9 +76,9 @@ func (r *Reader) findHeading(sample []line) int {
 }
 
 var (
-	inProse = regexp.MustCompile(`(?i)https?://[^\s<>"]+`)
+	inProse = regexp.MustCompile(`(?i)<https?://[^\s<>"|]+|https?://[^\s<>"“”«»…。，、]+`)
 	// What follows a space is part of the URL, as in "/my file.pdf", unless it starts like a remark.
-	remark = regexp.MustCompile(`(?i)[\s\pZ](?:[#(|<"–—]|[-/=>]+\s|https?://)|\t|  `)
+	remark = regexp.MustCompile(`(?i)[\s\pZ](?:[#(|<"–—]|[-/=>]+\s|https?://)|\t|  | \d+$`)
 )
 
 func (r *Reader) takeText(name string, l line) {
@@ -97,7 +98,13 @@ func (r *Reader) takeText(name string, l line) {
 	case r.isURL(first) && lastmod.Looks(trim(rest)):
 		item.URL, item.Date = strings.TrimRight(first, ",;"), trim(rest)
 		r.take(item)
-	case r.isURL(first) && !remark.MatchString(item.URL), !inProse.MatchString(item.URL):
+	case r.isURL(first) && !remark.MatchString(item.URL):
+		if rest != "" && r.spaceNoticed != name {
+			r.spaceNoticed = name
+			r.Notice(fmt.Sprintf("warning: %s:%d: what follows the space is read as part of the URL, here and below: if it is other text, put a tab before it", name, l.number))
+		}
+		r.take(item)
+	case !inProse.MatchString(item.URL):
 		r.take(item)
 	default:
 		r.takeProse(item)
@@ -112,7 +119,7 @@ func (r *Reader) takeProse(item Item) {
 		for text = strings.TrimRight(text, ".,;:!'`*"); open < 0 && strings.HasSuffix(text, ")"); open++ {
 			text = strings.TrimRight(text[:len(text)-1], ".,;:!'`*")
 		}
-		found[i] = text
+		found[i] = strings.TrimPrefix(text, "<")
 	}
 	for _, item.URL = range slices.Compact(found) {
 		r.take(item)

@@ -34,11 +34,15 @@ type Reader struct {
 	Item func(Item)
 	// Skip gets each line that holds none.
 	Skip func(file string, line int, reason string)
-	// Notice hears of a choice between columns.
+	// Notice hears of a choice between columns, or between two readings of a line.
 	Notice func(string)
+
+	spaceNoticed string // the last file that got the notice
 }
 
 var htmlStart = regexp.MustCompile(`(?is)^(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(?:!doctype (?:netscape|html)|html|head|body|meta|title|h1|d[lt]|ul|p|a)[\s>-]`)
+
+var jsonStart = regexp.MustCompile(`^[\[{][\s\[{]*"(?:[^"\\\n]|\\.)*"\s*(?:[:,]|\]\s*(?:[,\]]|$))`)
 
 // Read reads one file, plain or packed.
 func (r *Reader) Read(name string, source io.Reader) error {
@@ -52,6 +56,8 @@ func (r *Reader) Read(name string, source io.Reader) error {
 		err = errors.New("is a workbook or an archive: save the sheet as CSV, or unpack it")
 	case bytes.Count(head, []byte{0}) > len(head)/100:
 		err = errors.New("is not text: save it as UTF-8, or as UTF-16 with a byte order mark")
+	case jsonStart.Match(head):
+		err = errors.New("is JSON, which is no list format: write its URLs one a line, as jq -r does")
 	case htmlStart.Match(head):
 		err = r.readBookmarks(name, text)
 	case bytes.HasPrefix(head, []byte("<")) && !hasScheme(string(head[1:min(10, len(head))])):

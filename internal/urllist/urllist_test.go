@@ -40,6 +40,11 @@ var files = []struct{ what, name, text, want string }{
 	{"an open quote", "a.csv", "url,note\n~/a,\"x\n~/b,y\n", "a.csv: line 2 opens a quote that is never closed: close it, or remove it"},
 	{"bookmarks", "a.html", "<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><DT><A HREF=\"~/a?b&amp;c\">A</A>\n<DT><A HREF=\"place:x\">B</A>", "2 /a?b&c | 3!"},
 	{"a sitemap", "a.xml", "<urlset>\n<url><loc>~/a</loc></url></urlset>", "2 /a"},
+	{"statuses", "a.txt", "~/a 200\n~/b 404\n", "1 /a | 2 /b"},
+	{"typeset prose", "a.txt", "See “~/a” or ~/b… then\n看 ~/c。然后\nin <~/d|our docs>\n", "1 /a | 1 /b | 2 /c | 3 /d"},
+	{"a quoted title", "a.md", `["A"](~/a)`, "1 /a"},
+	{"a JSON array", "a.txt", `["~/a","~/b"]`, "a.txt: is JSON, which is no list format: write its URLs one a line, as jq -r does"},
+	{"JSON objects", "a.txt", "[\n {\n  \"url\": \"~/a\"}]", "a.txt: is JSON, which is no list format: write its URLs one a line, as jq -r does"},
 	{"a workbook", "a.xlsx", "PK\x03\x04", "a.xlsx: is a workbook or an archive: save the sheet as CSV, or unpack it"},
 }
 
@@ -57,6 +62,23 @@ func TestColumnsAndDates(t *testing.T) {
 		if got := read(Reader{Column: column, ForSite: true}, "a.csv", table); got != want {
 			t.Errorf("--column %s: got %s, want %s", column, got, want)
 		}
+	}
+}
+
+func TestADateOfCrawlingIsNoDateOfChange(t *testing.T) {
+	for column, want := range map[string]string{"": "2 /a", "last crawled": "2 /a 2024-03-31"} {
+		if got := read(Reader{DateColumn: column, ForSite: true}, "a.csv", "URL,Last crawled\n~/a,2024-03-31\n"); got != want {
+			t.Errorf("--date-column %q: got %s, want %s", column, got, want)
+		}
+	}
+}
+
+func TestASpaceInAURLIsNoticedOnce(t *testing.T) {
+	var notices []string
+	r := Reader{Item: func(Item) {}, Notice: func(text string) { notices = append(notices, text) }}
+	err := r.Read("a.txt", strings.NewReader("https://example.com/a\nhttps://example.com/b Home page\nhttps://example.com/c d\n"))
+	if err != nil || len(notices) != 1 || !strings.Contains(notices[0], "a.txt:2") {
+		t.Errorf("got %q, %v", notices, err)
 	}
 }
 
