@@ -44,15 +44,18 @@ func redirector(b *testing.B, server http.Handler) func(path string) {
 	}
 }
 
-// BenchmarkRedirect compares a verified, cached redirect with Caddy's redir, each in a
-// whole server. They take short turns, since they differ by less than a machine's drift.
+// BenchmarkRedirect compares a verified, cached redirect with Caddy's redir, alone and
+// with the same Cache-Control, each in a whole server. They take short turns, since they
+// differ by less than a machine's drift.
 func BenchmarkRedirect(b *testing.B) {
 	const turn = 100
-	redir := redirector(b, run(b, "redir /docs/guide {path}/?{query} 308\nrespond ok")) // it needs nothing that a reload frees
+	const stock = "redir /docs/guide {path}/?{query} 308\nrespond ok" // it needs nothing that a reload frees
+	redir := redirector(b, run(b, stock))
+	withHeader := redirector(b, run(b, "header Cache-Control \"private, max-age=3600\"\n"+stock))
 	ours := redirector(b, run(b, fullPolicy(b)+"\nrespond ok"))
-	var took [2][]time.Duration
+	var took [3][]time.Duration
 	for b.Loop() {
-		for i, redirect := range []func(string){ours, redir} {
+		for i, redirect := range []func(string){ours, redir, withHeader} {
 			start := time.Now()
 			for range turn {
 				redirect("/docs/guide")
@@ -61,7 +64,7 @@ func BenchmarkRedirect(b *testing.B) {
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	for i, unit := range []string{"canonical-ns", "redir-ns"} {
+	for i, unit := range []string{"canonical-ns", "redir-ns", "redir+header-ns"} {
 		slices.Sort(took[i])
 		b.ReportMetric(float64(took[i][len(took[i])/2]), unit)
 	}
