@@ -15,10 +15,12 @@ import (
 type server struct{}
 
 func (server) Original(r *http.Request) (method, requestURI string, u *url.URL) {
-	if original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request); ok {
+	switch original := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(type) { // it copies the request once, where "ok" would twice
+	case http.Request:
 		return original.Method, original.RequestURI, original.URL
+	default:
+		return r.Method, r.RequestURI, r.URL
 	}
-	return r.Method, r.RequestURI, r.URL
 }
 
 func (server) Trusted(r *http.Request) bool {

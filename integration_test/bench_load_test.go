@@ -3,6 +3,7 @@ package integration
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -88,13 +89,28 @@ func (c *contender) round(b *testing.B) {
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
+// handlerCosts holds the nanoseconds that the handler takes on each kind of canonical
+// request, by round. They are too few to show under wrk, so they come from BenchmarkClean.
+type handlerCosts map[string][]float64
+
+func (h handlerCosts) round(b *testing.B, testBinary string) {
+	cmd := exec.Command("taskset", "1", testBinary, "-test.run=^$", "-test.bench=Clean", "-test.benchtime=0.3s")
+	cmd.Dir = "../caddymodule"
+	for _, m := range regexp.MustCompile(`BenchmarkClean/(\w+)\s+\d+\s+([\d.]+) ns/op`).FindAllStringSubmatch(finish(b, cmd).stdout, -1) {
+		h[m[1]] = append(h[m[1]], must(strconv.ParseFloat(m[2], 64)))
+	}
+}
+
 // BenchmarkLoad gives the contenders turns under wrk, and prints a table. Each server
 // has one core and wrk another, so that the client's own cost does not cap the rate.
 func BenchmarkLoad(b *testing.B) {
+	testBinary, costs := filepath.Join(b.TempDir(), "handler.test"), handlerCosts{}
+	check(b, exec.Command("go", "test", "-c", "-o", testBinary, "../caddymodule").Run())
 	b.Setenv("GOMAXPROCS", "1")
 	all := contenders(b)
 	for b.Loop() {
 		for range loadRounds {
+			costs.round(b, testBinary)
 			for _, c := range all {
 				c.round(b)
 			}
@@ -104,5 +120,10 @@ func BenchmarkLoad(b *testing.B) {
 	for _, c := range all {
 		kind := map[string]string{cleanTarget: "canonical", anotherTarget: "redirected"}[c.target]
 		fmt.Printf("| %s | %s | %.1f | %.1f to %.1f | %.0f |\n", c.name, kind, median(c.cpu), slices.Min(c.cpu), slices.Max(c.cpu), median(c.rate))
+	}
+	fmt.Println("\n| canonical request | handler's ns, median | least to most | share of bare Caddy |\n| --- | ---: | ---: | ---: |")
+	for _, kind := range slices.Sorted(maps.Keys(costs)) {
+		ns := costs[kind]
+		fmt.Printf("| %s | %.0f | %.0f to %.0f | %.2f%% |\n", kind, median(ns), slices.Min(ns), slices.Max(ns), median(ns)/median(all[0].cpu)/10)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/match"
 	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
 )
 
@@ -39,7 +38,7 @@ func (p *compiled) urlExemption(u canon.URL) string {
 }
 
 func (p *compiled) pathExemption(spelled string) string {
-	if first, _ := match.NextSegment(spelled); first == ".well-known" {
+	if rest, ok := strings.CutPrefix(spelled, "/.well-known"); ok && (rest == "" || rest[0] == '/') {
 		return "well_known"
 	}
 	if p.except.Match(spelled) {

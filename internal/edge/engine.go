@@ -122,6 +122,7 @@ func (e *Engine) Serve(w http.ResponseWriter, r *http.Request, next Next) error 
 }
 
 func (e *Engine) decide(w http.ResponseWriter, r *http.Request, next Next, x *exchange) error {
+	x.rewritten = r.RequestURI != x.requestURI || r.URL.Path != x.original.Path
 	var o outcome
 	o.Decision = e.policy.Decide(x.Request)
 	if o.Action != rules.Pass {

@@ -17,7 +17,8 @@ import (
 // exchange is a request as its client sent it.
 type exchange struct {
 	rules.Request
-	original *url.URL
+	original   *url.URL
+	requestURI string
 	// rewritten reports that an earlier handler has changed the target.
 	rewritten bool
 	proxyRead bool
@@ -26,18 +27,17 @@ type exchange struct {
 // read fills in x, or reports false for a request that has no URL to judge:
 // CONNECT, "*", an empty Host, or one of Caddy's own.
 func (e *Engine) read(r *http.Request, x *exchange) bool {
-	var target string
-	x.Method, target, x.original = e.server.Original(r)
+	x.Method, x.requestURI, x.original = e.server.Original(r)
+	target := x.requestURI
 	if target == "" || r.Host == "" || x.Method == http.MethodConnect {
 		return false
 	}
-	x.rewritten = r.RequestURI != target || r.URL.Path != x.original.Path
 	if target[0] != '/' {
 		if _, target = SplitAbsolute(target); target == "" {
 			return false
 		}
 	}
-	x.Header, x.URL = r.Header, canon.URL{Scheme: "http", Host: r.Host, Target: target}
+	x.Header, x.URL.Scheme, x.URL.Host, x.URL.Target = r.Header, "http", r.Host, target
 	if r.TLS != nil {
 		x.URL.Scheme = "https"
 	}

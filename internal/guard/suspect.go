@@ -54,7 +54,11 @@ func (j *Judge) Suspect(u canon.URL) string {
 
 // Ignores is the quick test for a URL that is neither a suspect nor kept from search engines.
 func (j *Judge) Ignores(u *canon.URL) bool {
-	return j.suspect(u.Path()) == "" && (j.config.Facets == nil && j.calendars == nil || j.NoIndex(*u) == "")
+	path := u.Target // u.Path would copy the URL
+	if i := strings.IndexByte(path, '?'); i >= 0 {
+		path = path[:i]
+	}
+	return j.suspect(path) == "" && (j.config.Facets == nil && j.calendars == nil || j.NoIndex(*u) == "")
 }
 
 func (j *Judge) suspect(path string) string {

@@ -32,7 +32,9 @@ type Paths struct {
 }
 
 type node struct {
+	text         string
 	literals     map[string]*node
+	few          []*node // the literals again, while comparing them all beats a hash
 	variable     *node
 	closed, open bool
 }
@@ -90,10 +92,12 @@ func (n *node) add(pattern match.Pattern) {
 		case segment.Variable:
 			next = n.variable
 		case next == nil:
-			if next = (&node{}); n.literals == nil {
+			if next = (&node{text: segment.Text}); n.literals == nil {
 				n.literals = map[string]*node{}
 			}
-			n.literals[segment.Text] = next
+			if n.literals[segment.Text], n.few = next, append(n.few, next); len(n.literals) > 8 {
+				n.few = nil
+			}
 		}
 		n = next
 	}
@@ -124,6 +128,11 @@ func (n *node) lookup(path string) Match {
 }
 
 func (n *node) literal(segment string) *node {
+	for _, next := range n.few {
+		if next.text == segment && !strings.Contains(segment, "%") {
+			return next
+		}
+	}
 	if n.literals == nil || strings.IndexByte(segment, '%') < 0 {
 		return n.literals[segment]
 	}

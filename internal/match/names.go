@@ -98,7 +98,12 @@ func (n *Names) Empty() bool { return len(n.typed) == 0 }
 
 // Has reports whether the list holds the name, given as it stands in a query.
 func (n *Names) Has(raw string) bool {
-	first, second := start(raw)
+	var first, second byte
+	if len(raw) > 1 && raw[0] > '+' && raw[1] > '+' { // neither is '%' or '+'
+		first, second = (raw[0]|0x20)&63, (raw[1]|0x20)&63
+	} else {
+		first, second = start(raw)
+	}
 	return n.starts[first]&(1<<second) != 0 && n.find(raw)
 }
 
