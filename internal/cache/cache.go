@@ -34,8 +34,9 @@ type Value interface {
 }
 
 // entryOverhead is what an entry costs beside its key's text and its value: its
-// own fields, and Ristretto's slots for the item, its cost and its expiry.
-const entryOverhead = 400
+// own fields, and Ristretto's slots for the item, its cost and its expiry, in maps
+// that eviction keeps sparse.
+const entryOverhead = 560
 
 type entry struct {
 	key          Key

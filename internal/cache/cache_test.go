@@ -13,7 +13,7 @@ import (
 
 type number int
 
-func (number) Size() int { return 100 }
+func (number) Size() int { return 8 }
 
 func key(i int) Key { return Key{Kind: "test", Path: "/" + strconv.Itoa(i)} }
 
@@ -31,7 +31,6 @@ func TestAFloodStaysInBoundsAndLosesNoFreshValue(t *testing.T) {
 	before := heap()
 	c := New(size)
 	defer c.Close()
-	spilled := false
 	for i := range 200_000 {
 		c.Put(key(i), number(i), time.Hour)
 		// Reading makes the residents popular, so that Ristretto turns newcomers away.
@@ -40,10 +39,22 @@ func TestAFloodStaysInBoundsAndLosesNoFreshValue(t *testing.T) {
 				t.Fatalf("put %d, got %v", i, got)
 			}
 		}
-		spilled = spilled || c.spill.bytes() > 0
 	}
-	if grown := heap() - before; !spilled || c.Bytes() > size || grown > size {
-		t.Errorf("spilled %v, counted %d bytes, grew by %d", spilled, c.Bytes(), grown)
+	if grown := heap() - before; c.Bytes() > size || grown > size {
+		t.Errorf("counted %d bytes, grew by %d", c.Bytes(), grown)
+	}
+}
+
+func TestWhatRistrettoTurnsAwayIsKeptInBounds(t *testing.T) {
+	c := New(1 << 20)
+	defer c.Close()
+	c.Put(key(0), number(0), time.Hour)
+	c.store.UpdateMaxCost(1)
+	for i := 1; i <= 1000; i++ {
+		c.Put(key(i), number(i), time.Hour)
+		if got, _ := c.Get(key(i)); got != number(i) || c.spill.bytes() == 0 || c.spill.bytes() > c.spill.limit {
+			t.Fatalf("put %d, got %v, with %d bytes in the overflow", i, got, c.spill.bytes())
+		}
 	}
 }
 

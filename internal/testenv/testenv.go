@@ -107,6 +107,9 @@ func SQLiteDocs(tb testing.TB) string {
 func RunSeeded(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.checks", "5000")
+	if Race() {
+		_ = flag.Set("rapid.checks", "300") // each takes up to 30 times as long
+	}
 	_ = flag.Set("rapid.nofailfile", "true")
 	m.Run()
 }
