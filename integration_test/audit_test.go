@@ -153,10 +153,10 @@ func TestAuditOfAwkwardServers(t *testing.T) {
 	equal(t, "pages and broken links", fmt.Sprint(r.Pages, " ", r.Findings.with("link_broken")), "3 ")
 }
 
-// endlessSite has ten new links on each page.
+// endlessSite has ten new links on each page, and no fault however far an audit gets.
 func endlessSite(w http.ResponseWriter, r *http.Request) {
 	var n int
-	if _, err := fmt.Sscanf(r.RequestURI, "/page/%d", &n); err != nil || r.RequestURI != fmt.Sprint("/page/", n) {
+	if _, err := fmt.Sscanf(r.RequestURI, "/page/%d", &n); err != nil || r.Host+r.RequestURI != fmt.Sprint("example.com/page/", n) {
 		http.NotFound(w, r)
 		return
 	}
@@ -178,7 +178,7 @@ func TestAuditIsBounded(t *testing.T) {
 	}
 
 	o.take()
-	equal(t, "bytes", audit(t, 1, o.address, "--max-bytes", "100kB", "http://example.com/page/0").Stopped, "--max-bytes")
+	equal(t, "bytes", audit(t, 0, o.address, "--max-bytes", "100kB", "http://example.com/page/0").Stopped, "--max-bytes")
 	equal(t, "requests within the bytes", len(o.take()) < 100, true)
 	equal(t, "time", audit(t, 0, o.address, "--rate", "10", "--sample", "1", "--max-time", "800ms", "http://example.com/page/0").Stopped, "--max-time")
 	equal(t, "requests within the rate", len(o.take()) <= 10, true)
