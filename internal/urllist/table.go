@@ -138,11 +138,11 @@ func (t *table) take(l line) error {
 		return nil // a title
 	}
 	cells, number, err := t.rows.add(l)
-	switch width := len(t.header.cells); {
+	switch {
 	case number == t.header.number, isBlank(cells), slices.Equal(cells, t.header.cells):
 	case t.url >= len(cells):
 		t.Skip(t.name, number, "has no cell in the URL column")
-	case width > 0 && len(cells) > width && !isBlank(cells[width:]) && !endsURL(cells[t.url+1]) && t.rows.separator != '\t' && !strings.Contains(l.text, cells[t.url]+`"`):
+	case t.mayCutURL(cells, l.text):
 		t.Skip(t.name, number, "has more cells than the header, so its URL may be cut short: put the URL in quotes")
 	default:
 		item := Item{URL: cells[t.url], File: t.name, Line: number}
@@ -152,4 +152,13 @@ func (t *table) take(l line) error {
 		t.Reader.take(item)
 	}
 	return err
+}
+
+// mayCutURL reports whether a row's extra cells could come from a separator in an unquoted URL.
+func (t *table) mayCutURL(cells []string, text string) bool {
+	width := len(t.header.cells)
+	if width == 0 || len(cells) <= max(width, t.url+1) || t.rows.separator == '\t' {
+		return false
+	}
+	return !isBlank(cells[width:]) && !endsURL(cells[t.url+1]) && !strings.Contains(text, cells[t.url]+`"`)
 }

@@ -36,6 +36,7 @@ var files = []struct{ what, name, text, want string }{
 	{"Excel", "a.csv", "sep=;\nReport for ~/;;\n;;\nNr;ADRESSE;Wert\n1;~/a;1,5\n;;\n2;none;3\n3;~/b;4\n", "5 /a | 7! | 8 /b"},
 	{"tabs without a header", "a.tsv", "x\t~/a\ny\t~/b\n", "1 /a | 2 /b"},
 	{"an unquoted comma", "a.csv", "url,hits\n~/a,1\n~/b,c,2\n~/d,3\n", "2 /a | 3! | 4 /d"},
+	{"row names without a heading", "a.csv", "title,url\n1,A,~/a\n2,B,~/b\n", "2 /a | 3 /b"},
 	{"two columns of URLs", "a.csv", "from,to\n~/a,~/b\n", `a.csv: several columns could be meant: pass --column with one of "from", "to"`},
 	{"an open quote", "a.csv", "url,note\n~/a,\"x\n~/b,y\n", "a.csv: line 2 opens a quote that is never closed: close it, or remove it"},
 	{"bookmarks", "a.html", "<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><DT><A HREF=\"~/a?b&amp;c\">A</A>\n<DT><A HREF=\"place:x\">B</A>", "2 /a?b&c | 3!"},
@@ -113,6 +114,8 @@ func FuzzRead(f *testing.F) {
 			last = item.Line
 		}}
 		_ = r.Read("/none/a.csv", strings.NewReader(text))
+		read(Reader{ForSite: true}, "a.txt", text)
+		read(Reader{ForSite: true, Column: "3", DateColumn: "1"}, "a.csv", text)
 
 		if !plainURL.MatchString(path) || strings.ContainsAny(text, "\x00\r") || strings.Contains(path, "~/") {
 			return
