@@ -63,7 +63,8 @@ func (j *Judge) Ignores(u *canon.URL) bool {
 
 func (j *Judge) suspect(path string) string {
 	depth := strings.Count(strings.TrimSuffix(path, "/"), "/")
-	if depth < j.config.Depth && depth <= j.config.MaxRepeats && !j.isAsset(path) {
+	shallow := depth < j.config.Depth && depth <= j.config.MaxRepeats
+	if shallow && !j.isAsset(path) {
 		return ""
 	}
 	switch found := j.Known.Lookup(path); {
@@ -71,7 +72,7 @@ func (j *Judge) suspect(path string) string {
 	case depth > j.config.MaxRepeats && Repeats(path, j.config.MaxRepeats):
 		return "repeats"
 	case found == known.Open:
-	case j.isAsset(path):
+	case shallow || j.isAsset(path): // only an asset gets this far on a shallow path
 		return "file"
 	case depth >= j.config.Depth:
 		return "depth"

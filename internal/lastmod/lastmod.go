@@ -71,9 +71,12 @@ func Read(text string) Readings {
 func ReadCell(text string) Readings {
 	const spreadsheetDaysTo1970, secondsADay = 25569, 86400
 	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if err != nil {
+		return Read(text)
+	}
 	asDay := Stamp{Time: time.Unix((int64(n)-spreadsheetDaysTo1970)*secondsADay, 0).UTC()}
 	for _, s := range []Stamp{asDay, {time.Unix(int64(n), 0).UTC(), true}} {
-		if err == nil && s.Year() >= 1990 && s.Year() <= 2099 {
+		if s.Year() >= 1990 && s.Year() <= 2099 {
 			return both(s)
 		}
 	}

@@ -61,16 +61,23 @@ func start(raw string) (first, second byte) {
 	if at < len(raw) {
 		second, _ = urlbyte.NextInQuery(raw, at)
 	}
-	return (first | 0x20) & 63, (second | 0x20) & 63
+	return startBits(first), startBits(second)
 }
 
+// startBits returns six bits of a byte, the same for both cases of a letter.
+func startBits(c byte) byte { return (c | 0x20) & 63 }
+
 func (n *Names) markStart(name string, isPrefix bool, length int) {
-	first, second := start(name)
-	n.starts[first] |= 1 << second
-	for i := range n.starts {
-		if isPrefix && (length == 0 || length == 1 && i == int(first)) {
-			n.starts[i] = ^uint64(0)
+	const anySecond = ^uint64(0)
+	switch first, second := start(name); {
+	case isPrefix && length == 0:
+		for i := range n.starts {
+			n.starts[i] = anySecond
 		}
+	case isPrefix && length == 1:
+		n.starts[first] = anySecond
+	default:
+		n.starts[first] |= 1 << second
 	}
 }
 
@@ -100,7 +107,7 @@ func (n *Names) Empty() bool { return len(n.typed) == 0 }
 func (n *Names) Has(raw string) bool {
 	var first, second byte
 	if len(raw) > 1 && raw[0] > '+' && raw[1] > '+' { // neither is '%' or '+'
-		first, second = (raw[0]|0x20)&63, (raw[1]|0x20)&63
+		first, second = startBits(raw[0]), startBits(raw[1])
 	} else {
 		first, second = start(raw)
 	}

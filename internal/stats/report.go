@@ -69,9 +69,9 @@ func appendRedacted(text []byte, u *canon.URL) []byte {
 	text = append(append(append(text, u.Scheme...), "://"...), u.Host[:min(len(u.Host), maxText)]...)
 	limit, path := len(text)+maxText, u.Path()
 	text = append(text, u.Target[:min(len(u.Target), len(path)+1, maxText)]...)
-	for query, more := u.Target[min(len(u.Target), len(path)+1):], true; more && len(text) < limit; {
+	for query := u.Query(); query != "" && len(text) < limit; {
 		var pair string
-		pair, query, more = match.NextPair(query)
+		pair, query, _ = match.NextPair(query)
 		if name := match.Name(pair); len(name) < len(pair) {
 			text = append(append(text, name...), '&')
 		}
