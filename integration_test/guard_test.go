@@ -169,7 +169,6 @@ func TestKnownPathsAreReloaded(t *testing.T) {
 	contains(t, finish(t, caddyCommand(t, "validate", "--config", s.config)).stderr, "sitemap.xml:2")
 }
 
-// Each handler waits for the client to have what it sent, so anything held back for good would hang.
 func TestGuardWarnsWhenItKnowsNoPath(t *testing.T) {
 	for options, want := range map[string]bool{"": true, "routes_file " + file(t, "routes.txt", ""): true, "routes /*": false, "routes /a/b/c": false, "routes /:id": false} {
 		o := finish(t, caddyCommand(t, "validate", "--config", file(t, "Caddyfile", ":80 {\ncanonical {\nguard {\n"+options+"\n}\n}\n}")))
@@ -177,6 +176,7 @@ func TestGuardWarnsWhenItKnowsNoPath(t *testing.T) {
 	}
 }
 
+// Each handler waits for the client to have what it sent, so anything held back for good would hang.
 func TestGuardLetsStreamsPass(t *testing.T) {
 	received := make(chan struct{})
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {

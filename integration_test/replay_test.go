@@ -71,7 +71,7 @@ func TestLiveReport(t *testing.T) {
 }
 
 func TestProgressIsDrawnOnATerminalAlone(t *testing.T) {
-	log := file(t, "access.log", `192.0.2.1 - - [01/Jan/2024:00:00:00 +0000] "GET /a//b HTTP/1.1" 200 5`)
+	log := file(t, "access.log", combinedLog("/a//b"))
 	equal(t, "standard error in a pipe", canonical(t, "replay", log).stderr, "")
 	terminal := finish(t, exec.Command(testenv.Program(t, "script"), "-qec", binary+" canonical replay "+log, "/dev/null"))
 	contains(t, terminal.stdout, " bytes\x1b[K", "\r\x1b[KReplay of")

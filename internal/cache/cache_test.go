@@ -2,13 +2,14 @@ package cache
 
 import (
 	"context"
-	"runtime"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/caddycanonical/caddy-canonical/internal/testenv"
 )
 
 type number int
@@ -19,16 +20,9 @@ func key(i int) Key { return Key{Kind: "test", Path: "/" + strconv.Itoa(i)} }
 
 func always() bool { return true }
 
-func heap() int64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
 func TestAFloodStaysInBoundsAndLosesNoFreshValue(t *testing.T) {
 	const size = 8 << 20
-	before := heap()
+	before := testenv.Heap()
 	c := New(size)
 	defer c.Close()
 	for i := range 200_000 {
@@ -40,7 +34,7 @@ func TestAFloodStaysInBoundsAndLosesNoFreshValue(t *testing.T) {
 			}
 		}
 	}
-	if grown := heap() - before; c.Bytes() > size || grown > size {
+	if grown := testenv.Heap() - before; c.Bytes() > size || grown > size {
 		t.Errorf("counted %d bytes, grew by %d", c.Bytes(), grown)
 	}
 }

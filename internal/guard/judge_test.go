@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/testenv"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -62,12 +63,6 @@ func TestKnownAndShallowPathsDoNotAllocate(t *testing.T) {
 
 // BenchmarkKnown looks up paths spread over the whole list, and also reports what a path costs to keep.
 func BenchmarkKnown(b *testing.B) {
-	heap := func() uint64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&m)
-		return m.HeapAlloc
-	}
 	for _, n := range []int{1000, 1_000_000} {
 		var routes strings.Builder
 		asked := make([]canon.URL, 1000)
@@ -77,9 +72,9 @@ func BenchmarkKnown(b *testing.B) {
 			routes.WriteString(path + "\n")
 		}
 		newJudge(b, "")
-		before := heap()
+		before := testenv.Heap()
 		j := newJudge(b, routes.String())
-		perPath := float64(heap()-before) / float64(n)
+		perPath := float64(testenv.Heap()-before) / float64(n)
 		runtime.KeepAlive(&routes)
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			b.ReportAllocs()
