@@ -130,13 +130,22 @@ func (c *Cache) put(key Key, value Value, life time.Duration) {
 	if old, ok := c.store.Get(hash); ok && old.cost < e.cost {
 		c.store.Del(hash)
 	}
-	c.store.SetWithTTL(hash, e, e.cost, life+FlightLimit)
+	c.store.SetWithTTL(hash, e, e.cost, retention(now, life))
 	c.store.Wait()
 	if stored, _ := c.store.Get(hash); stored == e {
 		c.mu.Lock()
 		c.spill.remove(hash)
 		c.mu.Unlock()
 	}
+}
+
+// retention returns how long Ristretto holds an entry: past its life and a refresh,
+// up to a moment shared with others of that life. Ristretto keeps a map for every
+// five seconds in which something expires, and eviction never shrinks one, so exact
+// times would let a flood grow the heap for a whole life.
+func retention(now, life time.Duration) time.Duration {
+	period := life + FlightLimit
+	return 2*period - now%period
 }
 
 // Marker is the value of a key that says all by being there.

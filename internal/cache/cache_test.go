@@ -20,23 +20,54 @@ func key(i int) Key { return Key{Kind: "test", Path: "/" + strconv.Itoa(i)} }
 
 func always() bool { return true }
 
-func TestAFloodStaysInBoundsAndLosesNoFreshValue(t *testing.T) {
-	const size = 8 << 20
-	before := testenv.Heap()
-	c := New(size)
-	defer c.Close()
-	for i := range 200_000 {
-		c.Put(key(i), number(i), time.Hour)
-		// Reading makes the residents popular, so that Ristretto turns newcomers away.
-		for range 3 {
+// The clock is simulated, since the heap depends on how long a flood lasts.
+func TestALongFloodStaysInBoundsAndLosesNoFreshValue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size = 4 << 20
+		before := testenv.Heap()
+		c := New(size)
+		defer c.Close()
+		for i := range 200_000 {
+			if i%1000 == 0 {
+				time.Sleep(5 * time.Second)
+			}
+			// Only a key that is asked for displaces another.
+			for range 3 {
+				c.Get(key(i))
+			}
+			c.Put(key(i), number(i), time.Hour)
 			if got, _ := c.Get(key(i)); got != number(i) {
 				t.Fatalf("put %d, got %v", i, got)
 			}
 		}
-	}
-	if grown := testenv.Heap() - before; c.Bytes() > size || grown > size {
-		t.Errorf("counted %d bytes, grew by %d", c.Bytes(), grown)
-	}
+		grown := testenv.Heap() - before
+		t.Logf("counted %d bytes, grew by %d", c.Bytes(), grown)
+		if c.Bytes() > size || grown > size {
+			t.Errorf("the bound is %d", size)
+		}
+	})
+}
+
+func TestAValueLastsItsLifeAndIsThenFreed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const life = time.Minute
+		c := New(1 << 20)
+		defer c.Close()
+		for i := range 200 {
+			c.Put(key(i), number(i), life)
+			if got, _ := c.Get(key(i - 59)); i >= 59 && got != number(i-59) {
+				t.Fatalf("after %d s: got %v for a value of 59 s", i, got)
+			}
+			if got, _ := c.Get(key(i - 60)); got != nil {
+				t.Fatalf("after %d s: got %v for a value of 60 s", i, got)
+			}
+			time.Sleep(time.Second)
+		}
+		time.Sleep(3 * life)
+		if c.Bytes() != 0 {
+			t.Errorf("%d bytes are left", c.Bytes())
+		}
+	})
 }
 
 func TestWhatRistrettoTurnsAwayIsKeptInBounds(t *testing.T) {
