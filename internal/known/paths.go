@@ -92,16 +92,26 @@ func (n *node) add(pattern match.Pattern) {
 		case segment.Variable:
 			next = n.variable
 		case next == nil:
-			if next = (&node{text: segment.Text}); n.literals == nil {
-				n.literals = map[string]*node{}
-			}
-			if n.literals[segment.Text], n.few = next, append(n.few, next); len(n.literals) > 8 {
-				n.few = nil
-			}
+			next = n.addLiteral(segment.Text)
 		}
 		n = next
 	}
 	n.open, n.closed = n.open || pattern.Open, n.closed || !pattern.Open
+}
+
+func (n *node) addLiteral(text string) *node {
+	const maxFew = 8
+	if n.literals == nil {
+		n.literals = map[string]*node{}
+	}
+	next := &node{text: text}
+	n.literals[text] = next
+	if len(n.literals) <= maxFew {
+		n.few = append(n.few, next)
+	} else {
+		n.few = nil
+	}
+	return next
 }
 
 func (n *node) lookup(path string) Match {
