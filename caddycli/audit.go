@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/caddycanonical/caddy-canonical/internal/audit"
-	"github.com/caddycanonical/caddy-canonical/internal/progress"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
+	"github.com/caddycanonical/caddy-canonical/internal/command/audit"
 )
 
 func auditCommand() *cobra.Command {

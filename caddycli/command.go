@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/caddycanonical/caddy-canonical/caddymodule" // the directive, for --config
-	"github.com/caddycanonical/caddy-canonical/internal/finding"
-	"github.com/caddycanonical/caddy-canonical/internal/report"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 )
 
 // The exit codes besides 0.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/caddyserver/caddy/v2/caddyconfig"
 
-	"github.com/caddycanonical/caddy-canonical/internal/input"
-	"github.com/caddycanonical/caddy-canonical/internal/sites"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 )
 
 func (c *command) takesConfig() {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/caddycanonical/caddy-canonical/internal/dedupe"
-	"github.com/caddycanonical/caddy-canonical/internal/report"
-	"github.com/caddycanonical/caddy-canonical/internal/urllist"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/command/dedupe"
+	"github.com/caddycanonical/caddy-canonical/internal/format/urllist"
 )
 
 // shownSkips is how many skipped lines a terminal gets.

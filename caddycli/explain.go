@@ -10,9 +10,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/explain"
-	"github.com/caddycanonical/caddy-canonical/internal/resolve"
-	"github.com/caddycanonical/caddy-canonical/internal/sites"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
+	"github.com/caddycanonical/caddy-canonical/internal/command/explain"
+	"github.com/caddycanonical/caddy-canonical/internal/url/resolve"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 

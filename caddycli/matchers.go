@@ -10,7 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/caddycanonical/caddy-canonical/internal/sites"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/web"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 )
 
 // network holds the flags of a command that sends requests.

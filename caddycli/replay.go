@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/caddycanonical/caddy-canonical/internal/progress"
-	"github.com/caddycanonical/caddy-canonical/internal/replay"
-	"github.com/caddycanonical/caddy-canonical/internal/web"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/command/replay"
 )
 
 func replayCommand() *cobra.Command {

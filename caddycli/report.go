@@ -14,8 +14,8 @@ import (
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
 
-	"github.com/caddycanonical/caddy-canonical/internal/report"
-	"github.com/caddycanonical/caddy-canonical/internal/stats"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/format/livereport"
 )
 
 func reportCommand() *cobra.Command {
@@ -42,7 +42,7 @@ func reportCommand() *cobra.Command {
 			return fmt.Errorf("no report from %s, which must be the admin endpoint of a running Caddy with this module: %w", admin, err)
 		}
 		defer response.Body.Close()
-		var live stats.Report
+		var live livereport.Report
 		if err := json.NewDecoder(response.Body).Decode(&live); err != nil {
 			return fmt.Errorf("%s is no admin endpoint: %w", admin, err)
 		}
@@ -50,7 +50,7 @@ func reportCommand() *cobra.Command {
 	})
 }
 
-func liveDocument(r *stats.Report) *report.Document {
+func liveDocument(r *livereport.Report) *report.Document {
 	counts := func(title, label string, by map[string]int64) report.Section {
 		s := report.Section{Title: title, Columns: []string{label, "Requests"}}
 		for _, name := range slices.SortedFunc(maps.Keys(by), func(a, b string) int { return cmp.Or(cmp.Compare(by[b], by[a]), cmp.Compare(a, b)) }) {
@@ -60,7 +60,7 @@ func liveDocument(r *stats.Report) *report.Document {
 		}
 		return s
 	}
-	top := func(title string, lines []stats.Line) report.Section {
+	top := func(title string, lines []livereport.Line) report.Section {
 		s := report.Section{Title: title, Columns: []string{"Requests", "Kind", "URL"}}
 		for _, l := range lines {
 			text := []string{l.URL}

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/caddycanonical/caddy-canonical/internal/progress"
-	"github.com/caddycanonical/caddy-canonical/internal/report"
-	"github.com/caddycanonical/caddy-canonical/internal/sitemapbuild"
-	"github.com/caddycanonical/caddy-canonical/internal/sitemapcheck"
-	"github.com/caddycanonical/caddy-canonical/internal/urllist"
-	"github.com/caddycanonical/caddy-canonical/internal/web"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/command/sitemapbuild"
+	"github.com/caddycanonical/caddy-canonical/internal/command/sitemapcheck"
+	"github.com/caddycanonical/caddy-canonical/internal/format/urllist"
 )
 
 func sitemapCheckCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/caddycanonical/caddy-canonical/internal/stats"
+	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 )
 
 // BenchmarkClean is the handler's whole cost on a canonical request. Under -cpu 1,2

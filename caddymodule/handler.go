@@ -9,7 +9,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/caddycanonical/caddy-canonical/internal/edge"
+	"github.com/caddycanonical/caddy-canonical/internal/server/edge"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 

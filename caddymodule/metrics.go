@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/caddycanonical/caddy-canonical/internal/stats"
+	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {

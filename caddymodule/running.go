@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/caddycanonical/caddy-canonical/internal/edge"
-	"github.com/caddycanonical/caddy-canonical/internal/stats"
+	"github.com/caddycanonical/caddy-canonical/internal/server/edge"
+	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 )
 
 // These belong to the process, so that they outlast a reload.

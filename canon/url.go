@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // URL is an absolute web address in raw parts, none of them decoded.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // writer builds the respelling of src. As long as the output is a prefix of

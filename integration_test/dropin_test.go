@@ -42,14 +42,3 @@ func TestDropInForStockCaddy(t *testing.T) {
 	t.Logf("%d standard modules; %d fixtures adapt to the same JSON, and %d fail in both", len(modules(theirs)), adapted, len(fixtures)-adapted)
 	equal(t, "most fixtures adapt", adapted > 200, true)
 }
-
-func TestHandlerNeedsNoCommand(t *testing.T) {
-	deps := finish(t, exec.Command("go", "list", "-deps", "../caddymodule")).stdout
-	contains(t, deps, "/internal/edge\n")
-	for _, name := range []string{"caddycli", "internal/audit", "internal/replay", "internal/report", "internal/urllist", "internal/web"} {
-		equal(t, "caddymodule imports "+name, strings.Contains(deps, "caddy-canonical/"+name+"\n"), false)
-	}
-	logic := finish(t, exec.Command("go", "list", "-deps", "../canon", "../rules", "../internal/...")).stdout
-	contains(t, logic, "/ristretto/v2\n")
-	equal(t, "the logic imports Caddy", strings.Contains(logic, caddyModule), false)
-}

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/caddycanonical/caddy-canonical/internal/page"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 )
 
 // server is the built binary, running.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 )
 
 // block holds the shape and parameter rules of the whole site, or of the paths

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/caddycanonical/caddy-canonical/internal/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 )
 
 // checker validates options and keeps the first mistake, so that compiling

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 )
 
 // Clean is the quick test for a canonical URL. If it reports true, no rule fires

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/match"
-	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // Policy is a compiled [Config]. It never changes, and is safe for concurrent use.

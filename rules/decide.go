@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // Request is what a policy needs to know of an HTTP request.

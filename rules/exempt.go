@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // Exemption says why a request is left as it came, or returns "" if it is not:

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/caddycanonical/caddy-canonical/internal/match"
-	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // pair is one piece of a query, split on '&' alone and never re-encoded.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/caddycanonical/caddy-canonical/internal/match"
-	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // maxMoves is how often a path may be moved before it counts as never settling.

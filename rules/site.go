@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // applySite runs the rules for the scheme and the host.

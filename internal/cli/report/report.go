@@ -1,0 +1,136 @@
+// Package report lays out a command's result, for a terminal and as a web page.
+// Whatever text it is given stays text in both.
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
+)
+
+// Document is a whole report.
+type Document struct {
+	Title    string
+	Figures  []Figure
+	Sections []Section
+	Findings []finding.Finding
+	// Block is a Caddyfile snippet that ends the report, under BlockTitle.
+	BlockTitle, Block string
+}
+
+// Figure is a headline number.
+type Figure struct{ Label, Value string }
+
+// Section is a table. One without rows is left out.
+type Section struct {
+	Title, Note string
+	Columns     []string
+	Rows        [][]Cell
+	// Chart reports that the second column is drawn as bars.
+	Chart bool
+}
+
+// Cell is text, or a number with the way to write it.
+type Cell struct {
+	Text     string
+	Value    float64
+	IsNumber bool
+}
+
+// Add appends a row.
+func (s *Section) Add(cells ...Cell) { s.Rows = append(s.Rows, cells) }
+
+// Text returns a cell of one or more lines.
+func Text(lines ...string) Cell {
+	safe := make([]string, len(lines))
+	for i, line := range lines {
+		safe[i] = Safe(line)
+	}
+	return Cell{Text: strings.Join(safe, "\n")}
+}
+
+// Count returns a cell for a whole number.
+func Count[T int | int64](n T) Cell { return Estimate(int64(n), false) }
+
+// Estimate is [Count], marked with "~" if it is estimated.
+func Estimate(n int64, estimated bool) Cell {
+	c := Cell{Text: humanize.Comma(n), Value: float64(n), IsNumber: true}
+	if estimated {
+		c.Text = "~" + c.Text
+	}
+	return c
+}
+
+// Share returns a cell for a percentage.
+func Share(part, whole int64) Cell {
+	percent := 100 * float64(part) / float64(max(1, whole))
+	if percent > 0 && percent < 0.05 {
+		return Cell{Text: "<0.1%", Value: percent, IsNumber: true}
+	}
+	return Cell{Text: fmt.Sprintf("%.1f%%", percent), Value: percent, IsNumber: true}
+}
+
+// Bytes returns a cell for a size.
+func Bytes(n int64) Cell {
+	return Cell{Text: humanize.Bytes(uint64(max(0, n))), Value: float64(n), IsNumber: true}
+}
+
+// Plural writes a count with its noun, as in "1 page" and "1,200 pages".
+func Plural[T int | int64](n T, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// Safe writes controls, direction marks and bytes that are not UTF-8 as escapes,
+// so that text can neither steer a terminal nor pass for other text.
+func Safe(text string) string {
+	hidden := func(r rune) bool { return r < ' ' || r > '~' && (r == utf8.RuneError || !unicode.IsGraphic(r)) }
+	if !strings.ContainsFunc(text, hidden) {
+		return text
+	}
+	var safe strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if hidden(r) {
+			safe.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+		} else {
+			safe.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	return safe.String()
+}
+
+// where returns the lines that say what a finding is about.
+func where(f *finding.Finding) []string {
+	var lines []string
+	if place := strings.TrimSpace(f.Place() + " " + f.URL); place != "" {
+		lines = append(lines, place)
+	}
+	if f.Page != "" {
+		lines = append(lines, "on "+f.Page)
+	}
+	const shown = 3
+	for _, e := range f.Examples[:min(shown, len(f.Examples))] {
+		switch {
+		case e.URL == f.URL:
+			lines = append(lines, "on "+e.Page)
+		case e.Page == "":
+			lines = append(lines, "also "+e.URL)
+		default:
+			lines = append(lines, "also "+e.URL+" on "+e.Page)
+		}
+	}
+	if more := f.Count - 1 - min(shown, len(f.Examples)); more > 0 && f.URL != "" {
+		lines = append(lines, "and "+humanize.Comma(int64(more))+" more")
+	}
+	return lines
+}

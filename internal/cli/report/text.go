@@ -1,0 +1,104 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
+)
+
+const (
+	// maxPadding keeps one long cell from pushing a whole column aside.
+	maxPadding = 60
+	// shownPerCode is how many findings of a code a terminal gets.
+	shownPerCode = 20
+)
+
+// WriteText writes the report for a terminal.
+func (d *Document) WriteText(out io.Writer) error {
+	w := bufio.NewWriter(out)
+	fmt.Fprintln(w, Safe(d.Title))
+	var figures Section
+	for _, f := range d.Figures {
+		figures.Add(Text(f.Label), Text(f.Value))
+	}
+	figures.writeTable(w)
+	for _, s := range d.Sections {
+		if len(s.Rows) > 0 {
+			fmt.Fprintf(w, "\n%s\n", Safe(s.Title))
+			s.writeTable(w)
+			if s.Note != "" {
+				fmt.Fprintf(w, "  %s\n", Safe(s.Note))
+			}
+		}
+	}
+	writeFindings(w, d.Findings)
+	if d.Block != "" {
+		fmt.Fprintf(w, "\n%s\n\n%s", d.BlockTitle, d.Block)
+	}
+	return w.Flush()
+}
+
+func (s *Section) writeTable(w *bufio.Writer) {
+	if len(s.Rows) == 0 {
+		return
+	}
+	rows := s.Rows
+	if s.Columns != nil {
+		head := make([]Cell, len(s.Columns))
+		for i, name := range s.Columns {
+			head[i] = Cell{Text: name, IsNumber: rows[0][i].IsNumber}
+		}
+		rows = append([][]Cell{head}, rows...)
+	}
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = min(maxPadding, max(widths[i], utf8.RuneCountInString(cell.Text)))
+		}
+	}
+	for _, row := range rows {
+		line := ""
+		for i, cell := range row {
+			width := widths[i]
+			if !cell.IsNumber {
+				width = -width
+			}
+			indent := "\n" + strings.Repeat(" ", utf8.RuneCountInString(line)+2)
+			line += fmt.Sprintf("  %*s", width, strings.ReplaceAll(cell.Text, "\n", indent))
+		}
+		fmt.Fprintln(w, strings.TrimRight(line, " "))
+	}
+}
+
+func writeFindings(w *bufio.Writer, findings []finding.Finding) {
+	if len(findings) > 0 {
+		fmt.Fprintf(w, "\nFindings: %s\n", tally(findings))
+	}
+	run := 0
+	for i, f := range findings {
+		if run++; run <= shownPerCode || f.Place()+f.URL == "" {
+			fmt.Fprintf(w, "\n  %s %s: %s\n", f.Severity, f.Code, Safe(f.Message))
+			for _, line := range where(&f) {
+				fmt.Fprintf(w, "    %s\n", Safe(line))
+			}
+		}
+		if i+1 == len(findings) || findings[i+1].Code != f.Code || findings[i+1].Severity != f.Severity {
+			if run > shownPerCode {
+				fmt.Fprintf(w, "\n  --format json lists %d more of %s\n", run-shownPerCode, f.Code)
+			}
+			run = 0
+		}
+	}
+}
+
+func tally(findings []finding.Finding) string {
+	by := map[finding.Severity]int{}
+	for _, f := range findings {
+		by[f.Severity]++
+	}
+	return Plural(by[finding.Error], "error") + ", " + Plural(by[finding.Warning], "warning") + ", " + Plural(by[finding.Info], "note")
+}

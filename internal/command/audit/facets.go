@@ -1,0 +1,124 @@
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
+)
+
+const (
+	// An explosion has at least so many combinations, of which the crawl fetches a few.
+	leastCombinations = 24
+	crawledMixes      = 20
+
+	maxFacetPaths, maxFacets, maxFacetValues = 1000, 32, 200
+)
+
+var tracking = match.MustNames("preset:tracking")
+
+// facetSpace is a path whose pages link to the same path with one more parameter.
+type facetSpace struct {
+	values map[string]map[string]bool // by name
+	// piled holds the names that were added to a query that had another.
+	piled   map[string]bool
+	example *node
+	queued  int
+}
+
+func pairs(u canon.URL) []string {
+	return slices.DeleteFunc(strings.Split(u.Query(), "&"), func(pair string) bool { return pair == "" || tracking.Has(match.Name(pair)) })
+}
+
+// admitFacet notes a link within one path, and reports whether it is still worth crawling.
+func (a *audit) admitFacet(n *node, v *visit, to canon.URL) bool {
+	key := to
+	if key.Target = to.Path(); key.Target == to.Target || key.Target != n.url.Path() {
+		return true
+	}
+	space := a.facets[key]
+	if space == nil {
+		if len(a.facets) == maxFacetPaths {
+			return true
+		}
+		space = &facetSpace{values: map[string]map[string]bool{}, piled: map[string]bool{}}
+		a.facets[key] = space
+	}
+	had, has := pairs(n.url), pairs(to)
+	if len(has) > maxFacets {
+		return false
+	}
+	for _, pair := range has {
+		name, value, _ := strings.Cut(pair[:min(len(pair), 200)], "=")
+		if space.values[name] == nil && len(space.values) < maxFacets {
+			space.values[strings.Clone(name)] = map[string]bool{}
+		}
+		if values := space.values[name]; values != nil && len(values) < maxFacetValues && !values[value] {
+			values[strings.Clone(value)] = true
+		}
+		if len(had) > 0 && len(has) == len(had)+1 && !slices.Contains(had, pair) && space.values[name] != nil {
+			space.piled[strings.Clone(name)] = true
+		}
+	}
+	// Only a page with several filters that may be indexed or followed shows that nothing closes the space.
+	if len(had) > 1 && space.example == nil && !v.NoIndex {
+		space.example = n
+	}
+	if len(has) < 2 || !space.explodes() || a.nodes[to] != nil {
+		return true
+	}
+	space.queued++
+	return space.queued <= crawledMixes
+}
+
+func (s *facetSpace) explodes() bool {
+	return len(s.piled) > 1 && s.combinations() >= leastCombinations
+}
+
+// combinations counts the pages that have at least one filter, each with one value.
+func (s *facetSpace) combinations() float64 {
+	product := 1.0
+	for name := range s.piled {
+		product *= float64(len(s.values[name]) + 1)
+	}
+	return product - 1
+}
+
+// Facets is a page whose filters multiply.
+type Facets struct {
+	URL string `json:"url"`
+	// Parameters holds the number of values that were seen for each.
+	Parameters   map[string]int `json:"parameters"`
+	Combinations int64          `json:"combinations"`
+}
+
+func (a *audit) checkFacets() {
+	a.result.Facets = []Facets{}
+	for _, u := range slices.SortedFunc(maps.Keys(a.facets), func(a, b canon.URL) int { return strings.Compare(a.String(), b.String()) }) {
+		space := a.facets[u]
+		if space.example == nil || !space.explodes() {
+			continue
+		}
+		f := Facets{URL: u.String(), Parameters: map[string]int{}, Combinations: int64(math.Min(space.combinations(), 1e15))}
+		var described []string
+		for _, name := range slices.Sorted(maps.Keys(space.piled)) {
+			f.Parameters[name] = len(space.values[name])
+			described = append(described, fmt.Sprintf("%s (%s)", urlbyte.Decode(name), report.Plural(len(space.values[name]), "value")))
+			if report.IsToken(name) && !slices.Contains(a.mend.filters, name) {
+				a.mend.filters, a.mend.guard = append(a.mend.filters, name), true
+			}
+		}
+		a.result.Facets = append(a.result.Facets, f)
+		a.findings.add(finding.Warning, "facet_explosion", u.String(), u, space.example, "the filters %s make %s combinations, each a page to crawl: give the guard facets",
+			strings.Join(described, ", "), humanize.Comma(f.Combinations))
+	}
+}

@@ -1,0 +1,51 @@
+package audit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
+)
+
+const (
+	maxDenied = 10
+	maxShells = 3
+	// A few queries of one path say all that more would.
+	maxQueries = 3
+)
+
+// kind is what may give a page other doors than the next.
+type kind struct{ slash, file, query, escape, relative, twin bool }
+
+// sample chooses pages of every kind in turn, then some that are locked, and
+// some shells with relative links.
+func (a *audit) sample() []*node {
+	var pages, denied, shells []*node
+	stem := func(n *node) string { return weburl.Stem(n.url) + "?" + n.url.Query() }
+	stems := map[string]int{}
+	for _, n := range a.order {
+		switch {
+		case n.denied() && !n.asset:
+			denied = append(denied, n)
+		case !n.isHTML || isTrap(n.url):
+		case n.catchAll == nil:
+			pages = append(pages, n)
+			stems[stem(n)]++
+		case n.catchAll.Shell && n.hasRelative:
+			shells = append(shells, n)
+		}
+	}
+	turn, ofKind, ofPath := map[*node]int{}, map[kind]int{}, map[string]int{}
+	pages = slices.DeleteFunc(pages, func(n *node) bool {
+		p := n.url.Path()
+		k := kind{strings.HasSuffix(p, "/"), isFile(p), strings.Contains(n.url.Query(), "&"), strings.Contains(p, "%"), n.hasRelative, stems[stem(n)] > 1}
+		if ofPath[p]++; ofPath[p] > maxQueries && ofKind[k] > 0 {
+			return true
+		}
+		turn[n] = ofKind[k]
+		ofKind[k]++
+		return false
+	})
+	slices.SortStableFunc(pages, func(x, y *node) int { return turn[x] - turn[y] })
+	return slices.Concat(pages[:min(len(pages), a.Sample)], denied[:min(len(denied), maxDenied)], shells[:min(len(shells), maxShells)])
+}

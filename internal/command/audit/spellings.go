@@ -1,0 +1,139 @@
+package audit
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
+)
+
+// spelling is a way to write a page's address differently.
+type spelling struct {
+	name string
+	// fix names the options that close it.
+	fix string
+	// ofSite reports that it concerns the host, and so is the same on every page.
+	ofSite bool
+	// respell returns u itself where the spelling does not apply.
+	respell func(u canon.URL) canon.URL
+}
+
+const byDefault = "the canonical directive, which needs no option for it"
+
+var spellings = []spelling{
+	{"trailing_slash", "trailing_slash", false, inPath(func(p string) string {
+		if stem, had := strings.CutSuffix(p, "/"); had && stem != "" {
+			return stem
+		}
+		return strings.TrimSuffix(p, "/") + "/"
+	})},
+	{"doubled_slash", byDefault, false, inPath(func(p string) string { return insertSegment(p, "/") })},
+	{"dot_segments", byDefault, false, inPath(func(p string) string { return insertSegment(p, "/.") })},
+	{"over_encoding", byDefault, false, inPath(func(p string) string {
+		return changeLetter(p, func(c byte) string { return fmt.Sprintf("%%%02X", c) })
+	})},
+	{"hex_case", byDefault, false, inPath(otherHexCase)},
+	{"host_case", byDefault, true, inHost(func(name, port string, _ canon.URL) string { return strings.ToUpper(name) + port })},
+	{"default_port", byDefault, true, func(u canon.URL) canon.URL {
+		if _, port := urlbyte.SplitHostPort(u.Host); port == "" {
+			u.Host += map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+		}
+		return u
+	}},
+	{"trailing_dot", byDefault, true, inHost(func(name, port string, _ canon.URL) string { return name + "." + port })},
+	{"www", "host", true, inHost(func(_, _ string, u canon.URL) string { return web.WWWTwin(u.Host) })},
+	{"http", "scheme https", true, func(u canon.URL) canon.URL {
+		if _, port := urlbyte.SplitHostPort(u.Host); port == "" {
+			u.Scheme = "http"
+		}
+		return u
+	}},
+	{"index_html", "strip_index", false, inPath(func(p string) string {
+		switch last := path.Base(p); {
+		case strings.HasSuffix(p, "/"):
+			return p + "index.html"
+		case last == "index.html" || last == "index.htm":
+			return strings.TrimSuffix(p, last)
+		case !isFile(p):
+			return p + "/index.html"
+		}
+		return p
+	})},
+	{"html_extension", "strip_extension", false, inPath(func(p string) string {
+		if stem, had := strings.CutSuffix(p, ".html"); had || p == "/" || isFile(p) {
+			return stem
+		}
+		return strings.TrimSuffix(p, "/") + ".html"
+	})},
+	{"path_case", "lowercase_path", false, inPath(func(p string) string {
+		return changeLetter(p, func(c byte) string { return string(rune(c ^ 0x20)) })
+	})},
+	{"tracking_params", "drop_params preset:tracking, or ignore_params with rel=canonical", false, func(u canon.URL) canon.URL {
+		return withPair(u, "utm_source=audit")
+	}},
+	{"param_order", "sort_params", false, func(u canon.URL) canon.URL {
+		if pairs := strings.Split(u.Query(), "&"); len(pairs) > 1 && !slices.ContainsFunc(pairs[1:], sameName(pairs[0])) {
+			u.Target = u.Path() + "?" + strings.Join(append(pairs[1:], pairs[0]), "&")
+		}
+		return u
+	}},
+}
+
+// sameName recognises a pair whose place beside the given one has a meaning.
+func sameName(pair string) func(string) bool {
+	base := func(pair string) string {
+		pair = urlbyte.Decode(pair)
+		return pair[:strings.IndexAny(pair+"=", "=[")]
+	}
+	return func(other string) bool { return base(other) == base(pair) }
+}
+
+func inPath(change func(string) string) func(canon.URL) canon.URL {
+	return func(u canon.URL) canon.URL {
+		p := u.Path()
+		u.Target = change(p) + u.Target[len(p):]
+		return u
+	}
+}
+
+func inHost(change func(name, port string, u canon.URL) string) func(canon.URL) canon.URL {
+	return func(u canon.URL) canon.URL {
+		name, port := urlbyte.SplitHostPort(u.Host)
+		if host := change(name, port, u); host != "" && !web.IsAddress(name) {
+			u.Host = host
+		}
+		return u
+	}
+}
+
+// insertSegment puts text before the last segment.
+func insertSegment(p, text string) string {
+	at := max(0, strings.LastIndexByte(strings.TrimSuffix(p, "/"), '/'))
+	return p[:at] + text + p[at:]
+}
+
+// changeLetter changes the first letter outside an escape.
+func changeLetter(p string, change func(byte) string) string {
+	for i := 0; i < len(p); {
+		c, next := urlbyte.Next(p, i)
+		if next == i+1 && urlbyte.Lower(c)-'a' < 26 {
+			return p[:i] + change(c) + p[next:]
+		}
+		i = next
+	}
+	return p
+}
+
+var escapes = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+
+func otherHexCase(p string) string {
+	if lower := escapes.ReplaceAllStringFunc(p, strings.ToLower); lower != p {
+		return lower
+	}
+	return escapes.ReplaceAllStringFunc(p, strings.ToUpper)
+}

@@ -1,0 +1,100 @@
+package audit
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
+)
+
+const (
+	maxRepeats = 3
+	// trapSteps is how often a link must lead deeper, and maxTraps how many links are tried.
+	trapSteps, maxTraps = 4, 20
+)
+
+// traps holds the relative links of catch-all pages, each with the first page that had it.
+type traps struct {
+	starts []trapStart
+}
+
+type trapStart struct {
+	from canon.URL
+	href string
+}
+
+func (t *traps) suspect(n *node, l *link) {
+	if l.Kind == page.Anchor && len(t.starts) < maxTraps && !slices.ContainsFunc(t.starts, func(s trapStart) bool { return s.href == l.Href }) {
+		t.starts = append(t.starts, trapStart{n.url, strings.Clone(l.Href)})
+	}
+}
+
+func isTrap(u canon.URL) bool { return suspect.Repeats(u.Path(), maxRepeats) }
+
+// repeats reports a page that the crawl reached by ever deeper links, though it is no catch-all.
+func (a *audit) repeats(n *node) bool {
+	if n.outright || !isTrap(n.url) {
+		return false
+	}
+	a.mend.guard = true
+	a.findings.add(finding.Error, "crawl_trap", "repeats", n.url, n.holder(), "a relative link leads to ever deeper pages, and each answers 200: start the link with a slash, and answer 404 for paths that do not exist")
+	return true
+}
+
+func (a *audit) checkCatchAlls(ctx context.Context, start canon.URL) {
+	if len(a.order) > 0 && a.order[0].end().ok() {
+		start = a.order[0].end().url
+	}
+	start.Target = ""
+	for _, slash := range []bool{false, true} {
+		a.catchAlls.Look(ctx, missing.Scope{Base: start, Slash: slash})
+	}
+	for _, c := range a.catchAlls.All() {
+		a.mend.guard = true
+		what := "a \"not found\" page"
+		if c.Shell {
+			what = "the page at " + c.Scope.Base.Target + "/"
+		}
+		a.findings.add(finding.Warning, "catch_all", c.Scope.Base.Target, c.Sample.URL, nil,
+			"any path under %s/ answers 200, with %s: answer 404 for paths that do not exist, or add a guard", c.Scope.Base.Target, what)
+		for _, l := range readDocument(c.Sample).links {
+			if weburl.IsDocumentRelative(l.Href) {
+				a.traps.suspect(&node{url: c.Sample.URL}, &l)
+			}
+		}
+	}
+	web.Each(ctx, a.traps.starts, func(s trapStart) *web.Trail { return a.descend(ctx, s) }, func(s trapStart, path *web.Trail) {
+		if path != nil {
+			a.findings.add(finding.Error, "crawl_trap", "catch-all", path.End(), &node{url: s.from},
+				"the link %.200q leads deeper for ever, since any path answers with the page that holds it: %.1500s. Start the link with a slash, and add a guard", s.href, path)
+		}
+	})
+}
+
+// descend follows one link again and again. It returns the way, if each step led to a deeper page with that link.
+func (a *audit) descend(ctx context.Context, s trapStart) *web.Trail {
+	way := &web.Trail{}
+	for u := s.from; way.Hops() < trapSteps; {
+		t := web.Follow(ctx, a.fetch, u)
+		if t.Err != nil || !t.Response.OK() || way.Hops() >= 0 && depth(t.End()) <= depth(way.End()) {
+			return nil
+		}
+		way.URLs = append(way.URLs, t.End())
+		d := readDocument(t.Response)
+		i := slices.IndexFunc(d.links, func(l link) bool { return l.Href == s.href })
+		if i < 0 || d.NoFollow {
+			return nil
+		}
+		u = d.links[i].to
+	}
+	return way
+}
+
+func depth(u canon.URL) int { return strings.Count(strings.TrimSuffix(u.Path(), "/"), "/") }

@@ -1,0 +1,112 @@
+// Package urllist reads URLs from the files that people keep them in: text,
+// CSV and TSV, browsers' bookmarks and sitemaps.
+package urllist
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
+)
+
+// Item is one URL as it was written.
+type Item struct {
+	URL, File string
+	Line      int
+	// Date is the text beside it, if the reader takes dates.
+	Date string
+}
+
+// Reader reads lists.
+type Reader struct {
+	// Column and DateColumn are a table's headings, or numbers from 1. Where they
+	// are empty, the columns are found.
+	Column, DateColumn string
+	// ForSite makes the reader take dates, and paths such as /about as URLs.
+	ForSite bool
+
+	// Item gets each URL. Its strings are parts of a whole line.
+	Item func(Item)
+	// Skip gets each line that holds none.
+	Skip func(file string, line int, reason string)
+	// Notice hears of a choice between columns, or between two readings of a line.
+	Notice func(string)
+
+	spaceNoticed string // the last file that got the notice
+}
+
+var htmlStart = regexp.MustCompile(`(?is)^(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(?:!doctype (?:netscape|html)|html|head|body|meta|title|h1|d[lt]|ul|p|a)[\s>-]`)
+
+var jsonStart = regexp.MustCompile(`^[\[{][\s\[{]*"(?:[^"\\\n]|\\.)*"\s*(?:[:,]|\]\s*(?:[,\]]|$))`)
+
+// Read reads one file, plain or packed.
+func (r *Reader) Read(name string, source io.Reader) error {
+	text, _, err := input.Text(source)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	head, _ := text.Peek(text.Size())
+	switch head = bytes.TrimSpace(head); {
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
+		err = errors.New("is a workbook or an archive: save the sheet as CSV, or unpack it")
+	case bytes.Count(head, []byte{0}) > len(head)/100:
+		err = errors.New("is not text: save it as UTF-8, or as UTF-16 with a byte order mark")
+	case jsonStart.Match(head):
+		err = errors.New("is JSON, which is no list format: write its URLs one a line, as jq -r does")
+	case htmlStart.Match(head):
+		err = r.readBookmarks(name, text)
+	case bytes.HasPrefix(head, []byte("<")) && !hasScheme(string(head[1:min(10, len(head))])):
+		return r.readSitemap(name, text)
+	default:
+		err = r.readLines(name, text)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func hasScheme(text string) bool {
+	return strings.HasPrefix(text, "https://") || len(text) > 7 && (strings.EqualFold(text[:7], "http://") || strings.EqualFold(text[:8], "https://"))
+}
+
+func (r *Reader) isURL(text string) bool {
+	return hasScheme(text) || r.ForSite && strings.HasPrefix(text, "/")
+}
+
+var (
+	bareHost    = regexp.MustCompile(`^(?://)?[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}(?::\d+)?(?:[/?#]\S*)?$`)
+	otherScheme = regexp.MustCompile(`^[A-Za-z][\w+.-]+:\S`)
+)
+
+// take hands on one cell, link or entry.
+func (r *Reader) take(item Item) {
+	reason := "holds no web URL"
+	switch {
+	case r.isURL(item.URL) && utf8.ValidString(item.URL):
+		r.Item(item)
+		return
+	case r.isURL(item.URL):
+		reason = "is not UTF-8: save the file as UTF-8"
+	case bareHost.MatchString(item.URL):
+		reason = "has no scheme: put https:// in front"
+	case otherScheme.MatchString(item.URL):
+		reason = "is not an http or https URL"
+	case strings.HasPrefix(item.URL, "/"):
+		reason = "is a path without a host"
+	}
+	r.Skip(item.File, item.Line, reason)
+}
+
+// trim removes the space that editors and spreadsheets leave around a value.
+func trim(text string) string {
+	if text != "" && text[0]-'!' < 94 && text[len(text)-1]-'!' < 94 {
+		return text
+	}
+	return strings.Trim(strings.TrimSpace(text), "\ufeff\u200b\x1a ")
+}

@@ -1,0 +1,81 @@
+package suspect
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+// calendar finds its year by a pattern, or else by a parameter's name.
+type calendar struct {
+	rules.Calendar
+	pattern match.Pattern
+	param   match.Names
+}
+
+// compileEndless relies on the policy's having checked its names and patterns.
+func (j *Judge) compileEndless() {
+	if j.config.Facets != nil {
+		j.facets = match.MustNames(j.config.Facets.Params...)
+	}
+	for _, config := range j.config.Calendar {
+		c := calendar{Calendar: config}
+		if strings.HasPrefix(c.Year, "/") {
+			c.pattern, _ = match.ParsePattern(c.Year)
+		} else {
+			c.param = match.MustNames(c.Year)
+		}
+		j.calendars = append(j.calendars, c)
+	}
+}
+
+// NoIndex says why a page is kept from search engines: "facets", "calendar" or "".
+func (j *Judge) NoIndex(u canon.URL) string {
+	if j.config.Facets == nil && j.calendars == nil {
+		return ""
+	}
+	path, query, _ := strings.Cut(u.Target, "?")
+	reason := ""
+	for i := range j.calendars {
+		if j.calendars[i].excludes(path, query) {
+			reason = "calendar"
+		}
+	}
+	if query != "" && j.config.Facets != nil && j.facets.Count(query) > j.config.Facets.Max {
+		reason = "facets"
+	}
+	if reason == "" || j.skips(u) {
+		return ""
+	}
+	return reason
+}
+
+func (c *calendar) excludes(path, query string) bool {
+	if c.param.Empty() {
+		year, ok := c.pattern.Capture(path, "year")
+		return ok && c.outside(year)
+	}
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, ok := strings.Cut(pair, "="); ok && c.param.Has(name) && c.outside(value) {
+			return true
+		}
+	}
+	return false
+}
+
+// outside reads a year from the first four digits, as in "2031", "2031-05" and
+// "20310501". Ten digits or more are a Unix time or an ID.
+func (c *calendar) outside(value string) bool {
+	value = urlbyte.Decode(value)
+	if digits := len(value) - len(strings.TrimLeft(value, "0123456789")); digits < 4 || digits >= 10 {
+		return false
+	}
+	year, _ := strconv.Atoi(value[:4])
+	now := time.Now().Year()
+	return now-year > c.Back || year-now > c.Ahead
+}
