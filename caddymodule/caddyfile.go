@@ -71,6 +71,7 @@ func (p *parser) siteOptions(c *rules.Config) options {
 		"probe_rate":           number(&c.ProbeRate, "200"),
 		"cache_size":           quantity(&c.CacheSize, "32MiB"),
 		"cache_ttl":            quantity(&c.CacheTTL, "5m"),
+		"hold_size":            quantity(&c.HoldSize, "64MB"),
 		"trust_forwarded_host": flag(&c.TrustForwardedHost),
 		"link_header":          flag(&c.LinkHeader),
 		"no_vary_search":       flag(&c.NoVarySearch),
@@ -118,6 +119,14 @@ func pathOptions(c *rules.PathRules) options {
 		"duplicate_params": word(&c.DuplicateParams, "first or last"),
 		"sort_params":      toggle(&c.SortParams),
 		"verify":           toggle(&c.Verify),
+		"redirects":        list(&c.Redirects),
+		"listed_form":      list(&c.ListedForm),
+		"unicode_nfc":      toggle(&c.UnicodeNFC),
+		"strip_script":     list(&c.StripScript),
+		"repair_links":     toggle(&c.RepairLinks),
+		"follow_canonical": toggle(&c.FollowCanonical),
+		"drop_defaults":    list(&c.DropDefaults),
+		"drop_empty":       list(&c.DropEmpty),
 	}
 }
 
@@ -127,6 +136,8 @@ func (p *parser) guardOptions(g *rules.GuardConfig) options {
 		"routes":      words(&g.Routes, "/users/:id /docs/*"),
 		"routes_file": words(&g.RoutesFile, "routes.txt"),
 		"sitemap":     words(&g.Sitemap, "dist/sitemap.xml"),
+		"sitemap_url": words(&g.SitemapURL, "/sitemap.xml"),
+		"endless":     word(&g.Endless, "noindex or refuse"),
 		"max_repeats": number(&g.MaxRepeats, "3"),
 		"status":      number(&g.Status, "404"),
 		"facets": func(args []string) error {

@@ -49,6 +49,13 @@ func (c *checker) names(option string, list []string) match.Names {
 	return names
 }
 
+// originPath accepts the path, with an optional query, of a file that the origin serves.
+func (c *checker) originPath(option, path string) {
+	if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.ContainsAny(path, "# \t\r\n") {
+		c.fail(option, fmt.Sprintf("%q is not a path on this site: write one such as /sitemap.xml", path))
+	}
+}
+
 // guard validates the guard's options and returns them with their defaults.
 func (c *checker) guard(g GuardConfig) *GuardConfig {
 	if g.Depth == 0 {
@@ -59,6 +66,16 @@ func (c *checker) guard(g GuardConfig) *GuardConfig {
 	}
 	if g.Status == 0 {
 		g.Status = 404
+	}
+	if g.Endless == "" {
+		g.Endless = "noindex"
+	}
+	c.oneOf("guard.endless", g.Endless, "noindex", "refuse")
+	if g.Endless == "refuse" && g.Facets == nil && len(g.Calendar) == 0 {
+		c.fail("guard.endless", "no page counts as endless yet: add facets or calendar")
+	}
+	for _, path := range g.SitemapURL {
+		c.originPath("guard.sitemap_url", path)
 	}
 	c.atLeast("guard.depth", g.Depth, 1)
 	c.atLeast("guard.max_repeats", g.MaxRepeats, 1)

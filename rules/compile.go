@@ -68,6 +68,7 @@ func (c *checker) withDefaults(config Config) Config {
 	config.ProbeRate = cmp.Or(config.ProbeRate, 200)
 	config.CacheSize = cmp.Or(config.CacheSize, 32<<20)
 	config.CacheTTL = cmp.Or(config.CacheTTL, Duration(5*time.Minute))
+	config.HoldSize = cmp.Or(config.HoldSize, 64_000_000)
 	if config.Mode == "shadow" {
 		config.Verify = cmp.Or(config.Verify, Off)
 	}
@@ -81,6 +82,9 @@ func (c *checker) withDefaults(config Config) Config {
 	}
 	if config.CacheSize < 1<<10 || config.CacheSize > 16<<30 {
 		c.fail("cache_size", fmt.Sprintf("%d bytes is not between 1KiB and 16GiB: write a size with its unit, such as 32MiB", config.CacheSize))
+	}
+	if config.HoldSize < 1<<10 {
+		c.fail("hold_size", fmt.Sprintf("%d bytes is under 1KiB: write a size with its unit, such as 64MB", config.HoldSize))
 	}
 	if config.CacheTTL < Duration(10*time.Millisecond) {
 		c.fail("cache_ttl", fmt.Sprintf("%v is under 10ms: write a duration with its unit, such as 5m", time.Duration(config.CacheTTL)))
@@ -192,3 +196,25 @@ func (p *Policy) Active() Set { return p.redirect | p.rewrite }
 // Declared returns the policy that would be in force if no rule were in shadow.
 // It is p itself when none is.
 func (p *Policy) Declared() *Policy { return cmp.Or(p.shadow, p) }
+
+// RulesAt returns the active rules that hold at a path, under its path block.
+// None holds at a path that is exempt. It allocates nothing for a respelled path.
+func (p *Policy) RulesAt(path string) Set {
+	spelled := spell(path)
+	if p.pathExemption(spelled) != "" {
+		return 0
+	}
+	return p.Active() & (p.blockFor(spelled).rules | ^perPath)
+}
+
+// ActionOf returns what a rule does when it fires: [Redirect] or [Rewrite]. It
+// returns [Pass] for a rule that is off or in shadow.
+func (p *Policy) ActionOf(rule Set) Action {
+	switch {
+	case p.redirect&rule != 0:
+		return Redirect
+	case p.rewrite&rule != 0:
+		return Rewrite
+	}
+	return Pass
+}

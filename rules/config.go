@@ -43,6 +43,9 @@ type Config struct {
 	CacheSize Size `json:"cache_size,omitempty"`
 	// CacheTTL is how long a decision lives. The default is 5 minutes.
 	CacheTTL Duration `json:"cache_ttl,omitempty"`
+	// HoldSize bounds the bytes of all responses that the process holds while it
+	// asks the origin. The default is 64 MB.
+	HoldSize Size `json:"hold_size,omitempty"`
 
 	// TrustForwardedHost takes the host from a trusted proxy's X-Forwarded-Host.
 	TrustForwardedHost bool `json:"trust_forwarded_host,omitempty"`
@@ -82,6 +85,26 @@ type PathRules struct {
 	// Verify asks the origin before a path changes shape. It is on by default,
 	// and off in shadow mode.
 	Verify Switch `json:"verify,omitzero"`
+
+	// Redirects names files of moved pages: _redirects files, CSV or TSV.
+	Redirects List `json:"redirects,omitzero"`
+	// ListedForm names sitemaps or lists that say how each page is spelt. After
+	// the word "url" come the paths of sitemaps that the origin serves.
+	ListedForm List `json:"listed_form,omitzero"`
+	// UnicodeNFC puts the path in Unicode's composed form.
+	UnicodeNFC Switch `json:"unicode_nfc,omitzero"`
+	// StripScript turns /index.php/about into /about. Its default name is index.php.
+	StripScript List `json:"strip_script,omitzero"`
+	// RepairLinks removes the punctuation that mail and chat leave at the end of a
+	// path, and turns "&amp;" in the query into "&".
+	RepairLinks Switch `json:"repair_links,omitzero"`
+	// FollowCanonical sends a page to the path that its own rel=canonical names.
+	// Only a server can apply it, since it reads the page.
+	FollowCanonical Switch `json:"follow_canonical,omitzero"`
+	// DropDefaults holds pairs, such as "page=1", that are removed.
+	DropDefaults List `json:"drop_defaults,omitzero"`
+	// DropEmpty removes pairs with an empty value, for these names or for all.
+	DropEmpty List `json:"drop_empty,omitzero"`
 }
 
 // PathBlock overrides rules for the paths that match one of its patterns.
@@ -110,6 +133,12 @@ type GuardConfig struct {
 	Facets *Facets `json:"facets,omitempty"`
 	// Calendar marks pages outside a window of years as noindex.
 	Calendar []Calendar `json:"calendar,omitempty"`
+	// SitemapURL holds the paths of sitemaps that the origin serves, whose URLs
+	// are known paths.
+	SitemapURL []string `json:"sitemap_url,omitempty"`
+	// Endless is what a page past Facets or Calendar gets: "noindex" (the
+	// default) or "refuse".
+	Endless string `json:"endless,omitempty"`
 }
 
 // Facets limits how many filter parameters an indexed page may have.

@@ -2,6 +2,8 @@ package rules
 
 import (
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -20,6 +22,14 @@ type Request struct {
 	Source Source
 	// Skip holds rules to leave out for this request.
 	Skip Set
+}
+
+// IsSubRequest reports whether a browser sent the request for one of the site's
+// own pages, and not to navigate: an image, a script, a fetch.
+func (r *Request) IsSubRequest() bool {
+	return slices.Contains(r.Header["Sec-Fetch-Site"], "same-origin") &&
+		!slices.Contains(r.Header["Sec-Fetch-Mode"], "navigate") &&
+		!slices.Contains(r.Header["Sec-Fetch-Dest"], "document")
 }
 
 // Source says who spelled a request's host. A client cannot mend a proxy's
@@ -53,7 +63,11 @@ const (
 
 // String returns "pass", "redirect", "rewrite" or "reject".
 func (a Action) String() string {
-	return [...]string{"pass", "redirect", "rewrite", "reject"}[a]
+	names := [...]string{"pass", "redirect", "rewrite", "reject"}
+	if int(a) >= len(names) {
+		return "Action(" + strconv.Itoa(int(a)) + ")"
+	}
+	return names[a]
 }
 
 // Decision is a policy's answer to one request.

@@ -30,36 +30,52 @@ const (
 	EmptyQuery   = Set(canon.EmptyQuery)
 )
 
-// The rules that a [Config] declares, each in the field of the same name.
+// The rules that a [Config] declares, each in the field of the same name. A
+// rule's value never changes: a new one takes the next free bit.
 const (
-	Scheme Set = EmptyQuery << (iota + 1)
-	Host
-	WWW
-	EncodedSlash
-	LowercasePath
-	StripIndex
-	StripExtension
-	TrailingSlash
-	IgnoreParams
-	DropParams
-	KeepParams
-	DuplicateParams
-	SortParams
-	Guard
+	Scheme          Set = 1 << 9
+	Host            Set = 1 << 10
+	WWW             Set = 1 << 11
+	EncodedSlash    Set = 1 << 12
+	LowercasePath   Set = 1 << 13
+	StripIndex      Set = 1 << 14
+	StripExtension  Set = 1 << 15
+	TrailingSlash   Set = 1 << 16
+	IgnoreParams    Set = 1 << 17
+	DropParams      Set = 1 << 18
+	KeepParams      Set = 1 << 19
+	DuplicateParams Set = 1 << 20
+	SortParams      Set = 1 << 21
+	Guard           Set = 1 << 22
+	Redirects       Set = 1 << 23
+	ListedForm      Set = 1 << 24
+	UnicodeNFC      Set = 1 << 25
+	StripScript     Set = 1 << 26
+	RepairLinks     Set = 1 << 27
+	FollowCanonical Set = 1 << 28
+	DropDefaults    Set = 1 << 29
+	DropEmpty       Set = 1 << 30
 )
 
 // Groups of rules.
 const (
 	// Spelling holds the rules that are on by default.
 	Spelling = Set(canon.All)
-	// Shape holds the rules that move a path to one the origin may not serve.
+	// Shape holds the four basic rules that move a path to one the origin may not
+	// serve. Skipping all four skips every move of [Reshaping].
 	Shape = LowercasePath | StripIndex | StripExtension | TrailingSlash
+	// Reshaping holds every rule that moves a path to one the origin may not
+	// serve. To keep a path's shape, skip [Shape] and not this: [RepairLinks] then
+	// still repairs the query, which needs no proof.
+	Reshaping = Shape | ListedForm | UnicodeNFC | StripScript | RepairLinks | FollowCanonical
 
-	params       = IgnoreParams | DropParams | KeepParams | DuplicateParams | SortParams
+	params       = IgnoreParams | DropParams | KeepParams | DuplicateParams | SortParams | DropDefaults | DropEmpty
+	perPath      = Reshaping | params | Redirects // what a path block can turn on and off
 	hostSpelling = HostCase | HostDot | DefaultPort
 	pathSpelling = Unreserved | HexCase | Escape | MergeSlashes | DotSegments
 )
 
+// names holds each rule's name at the position of its bit.
 var names = []string{
 	"host_case", "host_dot", "default_port", "unreserved", "hex_case", "escape",
 	"merge_slashes", "dot_segments", "empty_query",
@@ -67,6 +83,8 @@ var names = []string{
 	"lowercase_path", "strip_index", "strip_extension", "trailing_slash",
 	"ignore_params", "drop_params", "keep_params", "duplicate_params", "sort_params",
 	"guard",
+	"redirects", "listed_form", "unicode_nfc", "strip_script", "repair_links", "follow_canonical",
+	"drop_defaults", "drop_empty",
 }
 
 // named returns the rule of that name, or the empty set.

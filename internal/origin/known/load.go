@@ -16,30 +16,30 @@ import (
 
 // loader reads a policy's routes and files once.
 type loader struct {
-	policy *rules.Policy
-	paths  *Paths
-	stamps stamps // of each file, from before it was read
+	policy  *rules.Policy
+	paths   *Paths
+	opening func(name string) // hears of each file before it is read
 }
 
-func load(policy *rules.Policy) (*Paths, stamps, error) {
-	l := loader{policy: policy.Declared(), paths: newPaths(), stamps: stamps{}}
+func load(policy *rules.Policy, opening func(name string)) (*Paths, error) {
+	l := loader{policy: policy.Declared(), paths: newPaths(), opening: opening}
 	config := policy.Config().Guard
 	for _, route := range config.Routes {
 		if err := l.addRoute(route); err != nil {
-			return nil, l.stamps, err
+			return nil, err
 		}
 	}
 	for _, name := range config.RoutesFile {
 		if err := l.readRoutes(name); err != nil {
-			return nil, l.stamps, fmt.Errorf("routes_file: %w", err)
+			return nil, fmt.Errorf("routes_file: %w", err)
 		}
 	}
 	for _, name := range config.Sitemap {
 		if err := l.readSitemap(name); err != nil {
-			return nil, l.stamps, fmt.Errorf("sitemap: %w", err)
+			return nil, fmt.Errorf("sitemap: %w", err)
 		}
 	}
-	return l.paths, l.stamps, nil
+	return l.paths, nil
 }
 
 // forms returns a path respelled, and in the policy's shape. A request may come
@@ -69,7 +69,7 @@ func (l *loader) addRoute(text string) error {
 }
 
 func (l *loader) readRoutes(name string) error {
-	l.stamps.add(name)
+	l.opening(name)
 	file, err := os.Open(name)
 	if err != nil {
 		return err
@@ -96,13 +96,13 @@ func (l *loader) readRoutes(name string) error {
 }
 
 func (l *loader) readSitemap(name string) error {
-	l.stamps.add(name)
+	l.opening(name)
 	file, err := os.Open(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return sitemap.Walk(name, file, sitemap.Folder{Opening: l.stamps.add}, sitemap.Visitor{
+	return sitemap.Walk(name, file, sitemap.Folder{Opening: l.opening}, sitemap.Visitor{
 		Entry: l.addEntry,
 		Problem: func(p *sitemap.Problem) error {
 			if p.Harmless {

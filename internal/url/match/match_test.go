@@ -74,3 +74,16 @@ func TestFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestOwnershipFiles(t *testing.T) {
+	t.Parallel()
+	for path, want := range map[string]bool{
+		"/google1a2b3c4d5e6f7a8b.html": true, "/blog/google1a2b3c4d5e6f7a8b.html": true, "/yandex_0a1b2c3d4e5f6a7b.html": true,
+		"/baidu_verify_code-Ab1.html": true, "/pinterest-1a2b3.html": true, "/BingSiteAuth.xml": true,
+		"/google.html": false, "/google-analytics.html": false, "/pinterest-tips.html": false, "/yandex_metrica.html": false,
+	} {
+		if IsOwnershipFile(path) != want {
+			t.Errorf("%s: want %v", path, want)
+		}
+	}
+}
