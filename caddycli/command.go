@@ -11,12 +11,14 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
 
 	_ "github.com/caddycanonical/caddy-canonical/caddymodule" // the directive, for --config
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/output"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 )
 
@@ -85,7 +87,8 @@ func newCommand(use, short, long string, formats ...string) *command {
 	c := &command{Command: &cobra.Command{Use: use, Short: short, Long: long}}
 	c.Flags().StringVarP(&c.format, "format", "f", formats[0], "Output: "+strings.Join(formats, ", "))
 	c.PreRunE = func(*cobra.Command, []string) error {
-		if c.format = strings.ToLower(c.format); !slices.Contains(formats, c.format) {
+		c.format = strings.ToLower(c.format)
+		if !slices.Contains(formats, c.format) {
 			return exit(fmt.Errorf("unknown --format %q: write one of %s", c.format, strings.Join(formats, ", ")))
 		}
 		return nil
@@ -127,18 +130,11 @@ func finish[T any](c *command, result T, document *report.Document, htmlFile str
 		err = document.WriteText(os.Stdout)
 	}
 	if htmlFile != "" {
-		err = errors.Join(err, writeHTML(htmlFile, document))
+		document.Time = time.Now()
+		err = errors.Join(err, output.WriteFile(htmlFile, document.WriteHTML))
 	}
 	if err == nil && finding.HasError(document.Findings) {
 		return errFindings
 	}
 	return err
-}
-
-func writeHTML(name string, document *report.Document) error {
-	var page strings.Builder
-	if err := document.WriteHTML(&page); err != nil {
-		return err
-	}
-	return os.WriteFile(name, []byte(page.String()), 0o666)
 }

@@ -67,26 +67,38 @@ func (l *List) Add(f Finding) {
 		l.counts = map[kind]int{}
 	}
 	k := kind{f.Code, f.Severity}
-	if l.counts[k]++; l.counts[k] <= MaxPerCode {
+	l.counts[k]++
+	if l.counts[k] <= MaxPerCode {
 		l.kept = append(l.kept, f)
 	}
+}
+
+// Full reports whether further findings of a kind are only counted, so that
+// nobody need write their messages.
+func (l *List) Full(severity Severity, code string) bool {
+	return l.counts[kind{code, severity}] >= MaxPerCode
 }
 
 // All returns the findings, the gravest first and otherwise grouped by code in
 // the order they came. Those that were only counted get one finding a code.
 func (l *List) All() []Finding {
 	all := append([]Finding{}, l.kept...)
-	for k, n := range l.counts {
-		if n -= MaxPerCode; n > 0 {
+	for k, count := range l.counts {
+		if n := count - MaxPerCode; n > 0 {
 			all = append(all, Finding{Code: k.code, Severity: k.severity, Count: n,
 				Message: fmt.Sprintf("%d more are not listed: mend these and run again", n)})
 		}
 	}
+	Sort(all)
+	return all
+}
+
+// Sort puts the gravest findings first, and those of one code together in the order they had.
+func Sort(findings []Finding) {
 	rank := map[Severity]int{Error: 0, Warning: 1, Info: 2}
-	slices.SortStableFunc(all, func(a, b Finding) int {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(rank[a.Severity]-rank[b.Severity], cmp.Compare(a.Code, b.Code))
 	})
-	return all
 }
 
 // HasError reports whether any finding is an error.

@@ -20,7 +20,8 @@ func Block(lines, guard []string) string {
 		if line == "}" {
 			depth--
 		}
-		if block += strings.Repeat("\t", depth) + Safe(line) + "\n"; strings.HasSuffix(line, "{") {
+		block += strings.Repeat("\t", depth) + Safe(line) + "\n"
+		if strings.HasSuffix(line, "{") {
 			depth++
 		}
 	}

@@ -22,7 +22,7 @@ var (
 func (d *Document) WriteHTML(w io.Writer) error {
 	findings := Section{Title: "Findings", Note: tally(d.Findings), Columns: []string{"Severity", "Code", "What to change", "Where"}}
 	for _, f := range d.Findings {
-		findings.Add(Text(string(f.Severity)), Text(f.Code), Text(f.Message), Text(where(&f)...))
+		findings.Add(Text(string(f.Severity)), Text(f.Code), Text(f.Message), Text(where(&f, 3)...))
 	}
 	hash := sha256.Sum256([]byte(script))
 	page, err := template.New("").Funcs(template.FuncMap{"safe": Safe, "peak": peak}).Parse(layout)

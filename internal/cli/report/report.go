@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,15 +17,25 @@ import (
 
 // Document is a whole report.
 type Document struct {
-	Title    string
+	Title string
+	// Examined says what the report is about: files, a site, a policy, a period.
+	// The web page opens with it, and a terminal does not show it.
+	Examined []Figure
+	// Time is when the report was made. The zero value is not shown.
+	Time time.Time
+	// Partial holds a sentence for each reason why something could not be checked.
+	Partial []string
+	// Figures are the few numbers that matter most.
 	Figures  []Figure
 	Sections []Section
 	Findings []finding.Finding
-	// Block is a Caddyfile snippet that ends the report, under BlockTitle.
+	// Advice explains findings by their code. It adds to, and overrides, [finding.AdviceFor].
+	Advice map[string]finding.Advice
+	// Block is a Caddyfile snippet to copy, under BlockTitle.
 	BlockTitle, Block string
 }
 
-// Figure is a headline number.
+// Figure is a value with its name.
 type Figure struct{ Label, Value string }
 
 // Section is a table. One without rows is left out.
@@ -34,6 +45,8 @@ type Section struct {
 	Rows        [][]Cell
 	// Chart reports that the second column is drawn as bars.
 	Chart bool
+	// PageOnly keeps a long table out of the terminal. The web page can filter it.
+	PageOnly bool
 }
 
 // Cell is text, or a number with the way to write it.
@@ -92,14 +105,13 @@ func Plural[T int | int64](n T, noun string) string {
 // Safe writes controls, direction marks and bytes that are not UTF-8 as escapes,
 // so that text can neither steer a terminal nor pass for other text.
 func Safe(text string) string {
-	hidden := func(r rune) bool { return r < ' ' || r > '~' && (r == utf8.RuneError || !unicode.IsGraphic(r)) }
-	if !strings.ContainsFunc(text, hidden) {
+	if isPrintableASCII(text) || !strings.ContainsFunc(text, isHidden) {
 		return text
 	}
 	var safe strings.Builder
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
-		if hidden(r) {
+		if isHidden(r) {
 			safe.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
 		} else {
 			safe.WriteRune(r)
@@ -109,8 +121,29 @@ func Safe(text string) string {
 	return safe.String()
 }
 
-// where returns the lines that say what a finding is about.
-func where(f *finding.Finding) []string {
+func isHidden(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) }
+
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+// SpreadsheetCell returns text for a CSV file, with a quote in front of what a
+// spreadsheet would take for a formula.
+func SpreadsheetCell(text string) string {
+	text = Safe(text)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
+		return "'" + text
+	}
+	return text
+}
+
+// where returns the lines that say what a finding is about, with so many of its examples.
+func where(f *finding.Finding, shown int) []string {
 	var lines []string
 	if place := strings.TrimSpace(f.Place() + " " + f.URL); place != "" {
 		lines = append(lines, place)
@@ -118,7 +151,6 @@ func where(f *finding.Finding) []string {
 	if f.Page != "" {
 		lines = append(lines, "on "+f.Page)
 	}
-	const shown = 3
 	for _, e := range f.Examples[:min(shown, len(f.Examples))] {
 		switch {
 		case e.URL == f.URL:

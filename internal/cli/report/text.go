@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,6 +16,8 @@ const (
 	maxPadding = 60
 	// shownPerCode is how many findings of a code a terminal gets.
 	shownPerCode = 20
+	// examplesInTerminal is how many of a finding's examples a terminal gets.
+	examplesInTerminal = 3
 )
 
 // WriteText writes the report for a terminal.
@@ -26,8 +29,11 @@ func (d *Document) WriteText(out io.Writer) error {
 		figures.Add(Text(f.Label), Text(f.Value))
 	}
 	figures.writeTable(w)
+	for _, reason := range d.Partial {
+		fmt.Fprintf(w, "  Partial: %s\n", Safe(reason))
+	}
 	for _, s := range d.Sections {
-		if len(s.Rows) > 0 {
+		if len(s.Rows) > 0 && !s.PageOnly {
 			fmt.Fprintf(w, "\n%s\n", Safe(s.Title))
 			s.writeTable(w)
 			if s.Note != "" {
@@ -78,21 +84,37 @@ func writeFindings(w *bufio.Writer, findings []finding.Finding) {
 	if len(findings) > 0 {
 		fmt.Fprintf(w, "\nFindings: %s\n", tally(findings))
 	}
-	run := 0
-	for i, f := range findings {
-		if run++; run <= shownPerCode || f.Place()+f.URL == "" {
+	for _, group := range byKind(findings) {
+		hidden := 0
+		for i, f := range group {
+			// A finding without a place sums up others, so it is always shown.
+			if i >= shownPerCode && f.Place()+f.URL != "" {
+				hidden++
+				continue
+			}
 			fmt.Fprintf(w, "\n  %s %s: %s\n", f.Severity, f.Code, Safe(f.Message))
-			for _, line := range where(&f) {
+			for _, line := range where(&f, examplesInTerminal) {
 				fmt.Fprintf(w, "    %s\n", Safe(line))
 			}
 		}
-		if i+1 == len(findings) || findings[i+1].Code != f.Code || findings[i+1].Severity != f.Severity {
-			if run > shownPerCode {
-				fmt.Fprintf(w, "\n  --format json lists %d more of %s\n", run-shownPerCode, f.Code)
-			}
-			run = 0
+		if hidden > 0 {
+			fmt.Fprintf(w, "\n  --format json lists %d more of %s\n", hidden, group[0].Code)
 		}
 	}
+}
+
+// byKind splits findings into those of one severity and code, the gravest first.
+func byKind(findings []finding.Finding) [][]finding.Finding {
+	var groups [][]finding.Finding
+	sorted := slices.Clone(findings)
+	finding.Sort(sorted)
+	for i, f := range sorted {
+		if i == 0 || f.Code != sorted[i-1].Code || f.Severity != sorted[i-1].Severity {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], f)
+	}
+	return groups
 }
 
 func tally(findings []finding.Finding) string {
