@@ -32,7 +32,8 @@ func (r *Reader) readBookmarks(name string, text io.Reader) error {
 		if tag, more := z.TagName(); kind != html.EndTagToken && string(tag) == "a" {
 			for more {
 				var key, value []byte
-				if key, value, more = z.TagAttr(); string(key) == "href" {
+				key, value, more = z.TagAttr()
+				if string(key) == "href" {
 					r.take(Item{URL: trim(string(value)), File: name, Line: line})
 				}
 			}

@@ -1,101 +1,111 @@
 package urllist
 
 import (
+	"encoding/csv"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 )
 
-// splitCells appends the trimmed cells of a row. Unlike encoding/csv, it lets a
-// stray quote spoil one cell at most, and never swallow the rows after it.
-func splitCells(cells []string, row string, separator byte) []string {
-	for {
-		var quoted string
-		if start := strings.TrimLeft(row, " "); strings.HasPrefix(start, `"`) {
-			end := closingQuote(start[1:])
-			if end < 0 {
-				return append(cells, trim(start[1:]))
-			}
-			quoted, row = strings.ReplaceAll(start[1:1+end], `""`, `"`), start[end+2:]
-		}
-		end := strings.IndexByte(row, separator)
-		if end < 0 {
-			return append(cells, trim(quoted+row))
-		}
-		cells, row = append(cells, trim(quoted+row[:end])), row[end+1:]
-	}
-}
-
-// closingQuote returns the index of the first quote that is not doubled, or -1.
-func closingQuote(text string) int {
-	for at := 0; ; at += 2 {
-		i := strings.IndexByte(text[at:], '"')
-		if at += i; i < 0 {
-			return -1
-		}
-		if !strings.HasPrefix(text[at+1:], `"`) {
-			return at
-		}
-	}
-}
-
-// endsQuoted reports whether a line ends inside a quoted cell.
-func endsQuoted(text string, separator byte, inside bool) bool {
-	for inside || strings.IndexByte(text, '"') >= 0 {
-		if !inside {
-			text, inside = strings.CutPrefix(strings.TrimLeft(text, " "), `"`)
-		}
-		if inside {
-			end := closingQuote(text)
-			if end < 0 {
-				return true
-			}
-			text, inside = text[end+1:], false
-		}
-		_, text, _ = strings.Cut(text, string(rune(separator)))
-	}
-	return false
-}
-
-// rows joins the lines of a row whose quoted cell holds line breaks.
+// rows reads a table's rows with encoding/csv. The reader is strict, since a
+// lenient one lets a stray quote swallow the rows after it in silence. A row of
+// one line that it refuses is read again by itself, leniently.
 type rows struct {
-	separator byte
-	open      []byte
-	first     int // the line on which the open row began
-	cells     []string
+	feed   lineFeed
+	reader *csv.Reader
 }
 
-// add returns the row that a line completes, or nil. It is valid until the next call.
-func (r *rows) add(l line) (cells []string, first int, err error) {
-	inside := r.open != nil
-	if !inside {
-		r.first = l.number
-	}
-	unfinished := endsQuoted(l.text, r.separator, inside)
-	if inside {
-		// What closes a true cell is followed by a separator. Anything else opens another row's cell.
-		if end := closingQuote(l.text); end >= 0 && trim(l.text[end+1:]) != "" && l.text[end+1] != r.separator {
-			return nil, 0, r.end()
-		}
-	}
-	if inside || unfinished {
-		if r.open = append(append(r.open, l.text...), '\n'); len(r.open) > input.MaxLine {
-			return nil, 0, r.end()
-		}
-		if unfinished {
-			return nil, 0, nil
-		}
-		l.text, r.open = string(r.open), nil
-	}
-	r.cells = splitCells(r.cells[:0], l.text, r.separator)
-	return r.cells, r.first, nil
+func newRows(separator rune, next nextLine) *rows {
+	r := &rows{feed: lineFeed{next: next}}
+	r.reader = newCSVReader(&r.feed, separator)
+	return r
 }
 
-// end returns an error if a row is still open.
-func (r *rows) end() error {
-	if r.open != nil {
-		return fmt.Errorf("line %d opens a quote that is never closed: close it, or remove it", r.first)
+func newCSVReader(text io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(text)
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+	reader.TrimLeadingSpace = separator != '\t' // it would take empty cells for space
+	return reader
+}
+
+// read returns the next row with its cells trimmed, or io.EOF. The cells are
+// valid until the next call.
+func (r *rows) read() (row, error) {
+	r.feed.first, r.feed.size = 0, 0
+	cells, err := r.reader.Read()
+	if errors.Is(err, io.EOF) {
+		return row{}, err
 	}
-	return nil
+	if err != nil {
+		if r.feed.first != r.feed.last.number {
+			return row{}, fmt.Errorf("line %d opens a quote that is never closed: close it, or remove it", r.feed.first)
+		}
+		cells = splitLeniently(string(r.feed.last.text), r.reader.Comma)
+	}
+	for i, cell := range cells {
+		cells[i] = trim(cell)
+	}
+	return row{r.feed.first, cells}, nil
+}
+
+// splitLeniently splits one line whose quotes are not as CSV wants them, as in
+// `5" nails` or `"Best" shoes`. A cell that starts with a quote ends at the first
+// separator after its quotes have paired up.
+func splitLeniently(text string, separator rune) []string {
+	var cells []string
+	var open []string // the pieces of a quoted cell so far
+	quotes := 0
+	for piece := range strings.SplitSeq(text, string(separator)) {
+		if open == nil && !strings.HasPrefix(trim(piece), `"`) {
+			cells = append(cells, piece)
+			continue
+		}
+		open = append(open, piece)
+		quotes += strings.Count(piece, `"`)
+		if quotes%2 == 0 {
+			cells = append(cells, withoutQuotes(trim(strings.Join(open, string(separator)))))
+			open = nil
+		}
+	}
+	return append(cells, open...)
+}
+
+func withoutQuotes(cell string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(cell, `"`), `"`), `""`, `"`)
+}
+
+// lineFeed hands encoding/csv one line at a time, and so knows the lines of the row that was read.
+type lineFeed struct {
+	next   nextLine
+	last   line
+	first  int // the number of the row's first line
+	size   int // of the row so far
+	buffer []byte
+	unread []byte
+}
+
+func (f *lineFeed) Read(p []byte) (int, error) {
+	if len(f.unread) == 0 {
+		if f.size > input.MaxLine {
+			return 0, input.ErrLongLine
+		}
+		l, ok := f.next()
+		if !ok {
+			return 0, io.EOF
+		}
+		if f.first == 0 && len(l.text) > 0 {
+			f.first = l.number
+		}
+		if f.first != 0 {
+			f.size += len(l.text) + 1
+		}
+		f.buffer = append(append(f.buffer[:0], l.text...), '\n')
+		f.last, f.unread = line{l.number, f.buffer[:len(l.text)]}, f.buffer
+	}
+	n := copy(p, f.unread)
+	f.unread = f.unread[n:]
+	return n, nil
 }

@@ -1,6 +1,9 @@
 package urllist
 
 import (
+	"bytes"
+	"errors"
+	"io"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -21,60 +24,86 @@ type row struct {
 type table struct {
 	*Reader
 	name      string
-	rows      rows
-	header    row // with number 0 if there is none
-	data      []row
-	url, date int // columns; date may be -1
+	separator rune
+	header    row   // with number 0 if there is none
+	sampled   []row // the first rows that hold a URL
+
+	// The columns that are read.
+	url     int
+	date    int // or -1
+	figures []int
+	crawl   *crawlColumns // or nil
 }
 
 // findTable tries each separator on the sample. It returns nil for a plain list,
 // where commas and semicolons are parts of URLs.
 func (r *Reader) findTable(name string, sample []line) (*table, error) {
 	var best *table
-	bestScore := 0
-	for _, separator := range []byte("\t;,|") {
-		t := &table{Reader: r, name: name, rows: rows{separator: separator}}
-		t.split(sample)
+	bestEvidence := noTable
+	for _, separator := range "\t;,|" {
+		t := &table{Reader: r, name: name, separator: separator}
+		t.splitSample(sample)
+		found := t.evidence()
+		if found < rowsFitHeader {
+			t.header = row{}
+		}
 		// Of two headers, the later may be text in a quoted cell.
-		if score := t.score(); score > bestScore || best != nil && score == bestScore && t.header.number < best.header.number {
-			best, bestScore = t, score
+		winsTie := best != nil && found == bestEvidence && t.header.number < best.header.number
+		if found > bestEvidence || winsTie {
+			best, bestEvidence = t, found
 		}
 	}
 	if best == nil {
 		return nil, nil
 	}
-	err := best.findColumns()
-	best.data = nil
-	return best, err
+	return best, best.findColumns()
 }
 
-// split finds the header and the rows that hold a URL.
-func (t *table) split(sample []line) {
-	reader := rows{separator: t.rows.separator}
+// splitSample finds the header and the rows that hold a URL.
+func (t *table) splitSample(sample []line) {
+	reader := newRows(t.separator, linesOf(sample, nil))
 	var all []row
-	for _, l := range sample {
-		cells, number, err := reader.add(l)
-		if err != nil {
-			reader.open = nil
-		} else if !isBlank(cells) {
-			all = append(all, row{number, slices.Clone(cells)})
+	for {
+		r, err := reader.read()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil && !isBlank(r.cells) {
+			all = append(all, row{r.number, slices.Clone(r.cells)})
 		}
 	}
-	holdsURL := func(r row) bool { return slices.ContainsFunc(r.cells, t.isURL) }
-	first := slices.IndexFunc(all, holdsURL)
-	header := slices.IndexFunc(all[:min(len(all), maxTitleRows)], func(r row) bool {
-		return !holdsURL(r) && len(r.cells) > 1 && slices.ContainsFunc(r.cells, t.namesURLs)
-	})
-	// A title may hold the site's URL, but a row that starts with one is data.
-	if header < 0 || first >= 0 && first < header && t.isURL(all[first].cells[0]) && len(all[first].cells) == len(all[header].cells) && !isBlank(all[first].cells[1:]) {
-		if header = first - 1; header >= 0 && slices.ContainsFunc(all[header].cells, isValue) {
-			header = -1
-		}
-	}
-	if header >= 0 {
+	if header := t.findHeader(all); header >= 0 {
 		t.header, all = all[header], all[header+1:]
 	}
-	t.data = slices.DeleteFunc(all, func(r row) bool { return !holdsURL(r) })
+	t.sampled = slices.DeleteFunc(all, func(r row) bool { return !t.holdsURL(r) })
+}
+
+func (t *table) holdsURL(r row) bool { return slices.ContainsFunc(r.cells, t.isURL) }
+
+// findHeader returns the index of the row that names a URL column, or else of
+// the row of words above the first URL, or else a negative number.
+func (t *table) findHeader(all []row) int {
+	first := slices.IndexFunc(all, t.holdsURL)
+	named := slices.IndexFunc(all[:min(len(all), maxTitleRows)], func(r row) bool {
+		return !t.holdsURL(r) && len(r.cells) > 1 && slices.ContainsFunc(r.cells, t.namesURLs)
+	})
+	if named >= 0 {
+		// A title may hold the site's URL, but a full row that starts with one is data.
+		dataAbove := first >= 0 && first < named && t.isURL(all[first].cells[0]) &&
+			len(all[first].cells) == len(all[named].cells) && !isBlank(all[first].cells[1:])
+		if !dataAbove {
+			return named
+		}
+	}
+	above := first - 1
+	// Analytics exports put a row of totals between the header and the first page.
+	if above > 0 && slices.ContainsFunc(all[above].cells, isValue) && len(all[above-1].cells) == len(all[first].cells) {
+		above--
+	}
+	if above >= 0 && slices.ContainsFunc(all[above].cells, isValue) {
+		return -1
+	}
+	return above
 }
 
 // isBlank also takes the rule under a Markdown table's header.
@@ -92,40 +121,55 @@ func isNumber(cell string) bool {
 	return err == nil
 }
 
-// score says how sure it is that the separator is the file's: 0 for not at all.
-func (t *table) score() int {
-	var wide, asHeader, apart int
+// evidence is a reason to believe that a separator is the file's, weakest first.
+type evidence int
+
+const (
+	noTable evidence = iota
+	csvFileName
+	cellsStandApart
+	tabsInMostRows
+	rowsFitHeader
+	headerNamesURLs
+	rowsFitHeaderThatNamesURLs
+)
+
+func (t *table) evidence() evidence {
 	ending := strings.ToLower(filepath.Ext(strings.TrimSuffix(t.name, ".gz")))
-	for _, r := range t.data {
+	var split, fitHeader, apart int // counts of rows
+	for _, r := range t.sampled {
 		if len(r.cells) == 1 {
 			continue
 		}
-		if wide++; len(r.cells) == len(t.header.cells) {
-			asHeader++
+		split++
+		if len(r.cells) == len(t.header.cells) {
+			fitHeader++
 		}
-		if next := r.cells[1]; !t.isURL(r.cells[0]) || t.isURL(next) || endsURL(next) || isNumber(next) && len(t.data) > 1 && ending != ".txt" {
+		second := r.cells[1]
+		isCount := isNumber(second) && len(t.sampled) > 1 && ending != ".txt"
+		if !t.isURL(r.cells[0]) || t.isURL(second) || endsURL(second) || isCount {
 			apart++
 		}
 	}
-	switch named := len(t.header.cells) > 1 && slices.ContainsFunc(t.header.cells, t.namesURLs); {
-	case named && 2*asHeader > len(t.data):
-		return 6
-	case named:
-		return 5
-	case 2*asHeader > len(t.data):
-		return 4
-	}
-	t.header = row{}
+	most := func(rows int) bool { return 2*rows > len(t.sampled) }
+	named := len(t.header.cells) > 1 && slices.ContainsFunc(t.header.cells, t.namesURLs)
 	switch {
-	case wide == 0:
-	case t.rows.separator == '\t' && 2*wide > len(t.data):
-		return 3
-	case apart == wide && (2*wide > len(t.data) || t.ForSite):
-		return 2
-	case ending == ".csv" && wide == len(t.data) && t.rows.separator != '|':
-		return 1
+	case named && most(fitHeader):
+		return rowsFitHeaderThatNamesURLs
+	case named:
+		return headerNamesURLs
+	case most(fitHeader):
+		return rowsFitHeader
+	case split == 0:
+		return noTable
+	case t.separator == '\t' && most(split):
+		return tabsInMostRows
+	case apart == split && (most(split) || t.ForSite):
+		return cellsStandApart
+	case ending == ".csv" && split == len(t.sampled) && t.separator != '|':
+		return csvFileName
 	}
-	return 0
+	return noTable
 }
 
 // endsURL reports whether a cell cannot be the rest of the URL before it.
@@ -133,32 +177,58 @@ func endsURL(cell string) bool {
 	return cell == "" || strings.Contains(cell, " ") || lastmod.Looks(cell)
 }
 
-func (t *table) take(l line) error {
-	if l.number < t.header.number {
-		return nil // a title
+// read takes each row, from the header on.
+func (t *table) read(next nextLine) error {
+	reader := newRows(t.separator, next)
+	for {
+		r, err := reader.read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		t.takeRow(r, reader.feed.last.text)
 	}
-	cells, number, err := t.rows.add(l)
+}
+
+func (t *table) takeRow(r row, lastLine []byte) {
+	number, cells := r.number, r.cells
 	switch {
 	case number == t.header.number, isBlank(cells), slices.Equal(cells, t.header.cells):
 	case t.url >= len(cells):
 		t.Skip(t.name, number, "has no cell in the URL column")
-	case t.mayCutURL(cells, l.text):
+	case t.mayCutURL(cells, lastLine):
 		t.Skip(t.name, number, "has more cells than the header, so its URL may be cut short: put the URL in quotes")
 	default:
-		item := Item{URL: cells[t.url], File: t.name, Line: number}
-		if t.date >= 0 && t.date < len(cells) {
-			item.Date = cells[t.date]
-		}
-		t.Reader.take(item)
+		t.take(t.item(cells, number))
 	}
-	return err
+}
+
+func (t *table) item(cells []string, number int) Item {
+	item := Item{URL: cells[t.url], File: t.name, Line: number, Date: cellAt(cells, t.date)}
+	if t.crawl != nil {
+		item.Crawled = t.crawl.read(item.URL, cells)
+	}
+	if t.figures != nil {
+		item.Row = &Row{Cells: slices.Clone(cells), Overfull: t.hasExtraCells(cells)}
+		for _, column := range t.figures {
+			item.Row.Figures = append(item.Row.Figures, cellAt(cells, column))
+		}
+	}
+	return item
+}
+
+func (t *table) hasExtraCells(cells []string) bool {
+	width := len(t.header.cells)
+	return width > 0 && len(cells) > width && !isBlank(cells[width:])
 }
 
 // mayCutURL reports whether a row's extra cells could come from a separator in an unquoted URL.
-func (t *table) mayCutURL(cells []string, text string) bool {
-	width := len(t.header.cells)
-	if width == 0 || len(cells) <= max(width, t.url+1) || t.rows.separator == '\t' {
+func (t *table) mayCutURL(cells []string, text []byte) bool {
+	if !t.hasExtraCells(cells) || t.url == len(cells)-1 || t.separator == '\t' {
 		return false
 	}
-	return !isBlank(cells[width:]) && !endsURL(cells[t.url+1]) && !strings.Contains(text, cells[t.url]+`"`)
+	isQuoted := bytes.Contains(text, []byte(cells[t.url]+`"`))
+	return !isQuoted && !endsURL(cells[t.url+1])
 }

@@ -1,6 +1,8 @@
 package urllist
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -16,7 +18,27 @@ const sampleLines = 200
 
 type line struct {
 	number int
-	text   string
+	text   []byte
+}
+
+// nextLine returns a file's next line, which is valid until the next call, or false at its end.
+type nextLine func() (line, bool)
+
+// linesOf returns the given lines, and then those of rest if that is not nil.
+func linesOf(first []line, rest *input.Lines) nextLine {
+	return func() (line, bool) {
+		if len(first) > 0 {
+			l := first[0]
+			first = first[1:]
+			return l, true
+		}
+		if rest != nil {
+			for number, text := range rest.All() {
+				return line{number, text}, true
+			}
+		}
+		return line{}, false
+	}
 }
 
 // readLines reads a table or a plain list, as its first lines show.
@@ -25,38 +47,28 @@ func (r *Reader) readLines(name string, text io.Reader) error {
 	var sample []line
 	for number, text := range lines.All() {
 		if len(text) > 0 {
-			sample = append(sample, line{number, string(text)})
+			sample = append(sample, line{number, bytes.Clone(text)})
 		}
 		if len(sample) == sampleLines {
 			break
 		}
 	}
 	t, err := r.findTable(name, sample)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case t != nil:
+		withoutTitle := slices.DeleteFunc(sample, func(l line) bool { return l.number < t.header.number })
+		err = t.read(linesOf(withoutTitle, lines))
+		return cmp.Or(lines.Err(), err)
+	case r.FigureColumns != nil:
+		return errNoColumns
 	}
-	take := func(l line) error {
-		if t != nil {
-			return t.take(l)
-		}
+	for _, l := range sample[r.findHeading(sample)+1:] {
 		r.takeText(name, l)
-		return nil
-	}
-	if t == nil {
-		sample = sample[r.findHeading(sample)+1:]
-	}
-	for _, l := range sample {
-		if err := take(l); err != nil {
-			return err
-		}
 	}
 	for number, text := range lines.All() {
-		if err := take(line{number, string(text)}); err != nil {
-			return err
-		}
-	}
-	if t != nil && lines.Err() == nil {
-		return t.rows.end()
+		r.takeText(name, line{number, text})
 	}
 	return lines.Err()
 }
@@ -64,7 +76,7 @@ func (r *Reader) readLines(name string, text io.Reader) error {
 // findHeading returns the index of the heading of a table with one column, or -1.
 func (r *Reader) findHeading(sample []line) int {
 	for i, l := range sample[:min(len(sample), maxTitleRows)] {
-		text := strings.Trim(trim(l.text), `"`)
+		text := strings.Trim(trim(string(l.text)), `"`)
 		if r.isURL(text) {
 			break
 		}
@@ -82,14 +94,12 @@ var (
 )
 
 func (r *Reader) takeText(name string, l line) {
-	item := Item{URL: trim(l.text), File: name, Line: l.number}
+	item := Item{URL: trim(string(l.text)), File: name, Line: l.number}
 	if r.isURL(item.URL) && strings.IndexByte(item.URL, ' ') < 0 && strings.IndexByte(item.URL, '\t') < 0 {
 		r.take(item)
 		return
 	}
-	if cells := splitCells(nil, item.URL, '\n'); strings.HasPrefix(item.URL, `"`) && r.isURL(cells[0]) && strings.HasSuffix(item.URL, `"`) && !strings.Contains(cells[0], `",`) {
-		item.URL = cells[0]
-	}
+	item.URL = r.unquote(item.URL)
 	first, rest, _ := strings.Cut(strings.Replace(item.URL, "\t", " ", 1), " ")
 	switch {
 	case strings.Trim(item.URL, ",;\t\" ") == "":
@@ -111,17 +121,37 @@ func (r *Reader) takeText(name string, l line) {
 	}
 }
 
+// unquote removes the quotes that a spreadsheet puts around the only cell of a row.
+func (r *Reader) unquote(text string) string {
+	if !strings.HasPrefix(text, `"`) || !strings.HasSuffix(text, `"`) {
+		return text
+	}
+	cell := trim(withoutQuotes(text))
+	if r.isURL(cell) && !strings.Contains(cell, `",`) {
+		return cell
+	}
+	return text
+}
+
 // takeProse takes each URL of a sentence or of a line of Markdown.
 func (r *Reader) takeProse(item Item) {
 	found := inProse.FindAllString(strings.ReplaceAll(item.URL, "](", " "), -1)
 	for i, text := range found {
-		open := strings.Count(text, "(") - strings.Count(text, ")")
-		for text = strings.TrimRight(text, ".,;:!'`*"); open < 0 && strings.HasSuffix(text, ")"); open++ {
-			text = strings.TrimRight(text[:len(text)-1], ".,;:!'`*")
-		}
-		found[i] = strings.TrimPrefix(text, "<")
+		found[i] = strings.TrimPrefix(trimPunctuation(text), "<")
 	}
-	for _, item.URL = range slices.Compact(found) {
+	for _, address := range slices.Compact(found) {
+		item.URL = address
 		r.take(item)
 	}
+}
+
+// trimPunctuation removes what ends a sentence, and closing brackets that the URL did not open.
+func trimPunctuation(text string) string {
+	const punctuation = ".,;:!'`*"
+	unopened := strings.Count(text, ")") - strings.Count(text, "(")
+	text = strings.TrimRight(text, punctuation)
+	for ; unopened > 0 && strings.HasSuffix(text, ")"); unopened-- {
+		text = strings.TrimRight(text[:len(text)-1], punctuation)
+	}
+	return text
 }

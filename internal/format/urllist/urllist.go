@@ -20,6 +20,22 @@ type Item struct {
 	Line      int
 	// Date is the text beside it, if the reader takes dates.
 	Date string
+	// Schemeless reports that the file wrote no scheme, and the reader put https:// in front.
+	Schemeless bool
+	// Crawled is nil unless the reader has ReadsCrawl and the file is a crawler's export.
+	Crawled *Crawled
+	// Row is nil unless the reader has FigureColumns.
+	Row *Row
+}
+
+// Row is the part of a table that stands beside a URL.
+type Row struct {
+	// Figures holds the cell of each of the reader's FigureColumns.
+	Figures []string
+	// Cells holds all cells.
+	Cells []string
+	// Overfull reports more cells than the header has, as a number with an unquoted comma gives.
+	Overfull bool
 }
 
 // Reader reads lists.
@@ -29,6 +45,15 @@ type Reader struct {
 	Column, DateColumn string
 	// ForSite makes the reader take dates, and paths such as /about as URLs.
 	ForSite bool
+	// TakesPaths makes it take such paths, without dates.
+	TakesPaths bool
+	// TakesBareHosts makes it take addresses without a scheme, such as www.example.com/a.
+	TakesBareHosts bool
+	// ReadsCrawl makes it look for the status, type, indexability and canonical
+	// columns of a crawler's export, and give them as [Item.Crawled].
+	ReadsCrawl bool
+	// FigureColumns are headings, or numbers from 1, that the file must have.
+	FigureColumns []string
 
 	// Item gets each URL. Its strings are parts of a whole line.
 	Item func(Item)
@@ -44,6 +69,8 @@ var htmlStart = regexp.MustCompile(`(?is)^(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(?:
 
 var jsonStart = regexp.MustCompile(`^[\[{][\s\[{]*"(?:[^"\\\n]|\\.)*"\s*(?:[:,]|\]\s*(?:[,\]]|$))`)
 
+var errNoColumns = errors.New("is no table, so it has no column for --sum")
+
 // Read reads one file, plain or packed.
 func (r *Reader) Read(name string, source io.Reader) error {
 	text, _, err := input.Text(source)
@@ -51,16 +78,20 @@ func (r *Reader) Read(name string, source io.Reader) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	head, _ := text.Peek(text.Size())
-	switch head = bytes.TrimSpace(head); {
+	head = bytes.TrimSpace(head)
+	isXML := bytes.HasPrefix(head, []byte("<")) && !hasScheme(string(head[1:min(10, len(head))]))
+	switch {
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
 		err = errors.New("is a workbook or an archive: save the sheet as CSV, or unpack it")
 	case bytes.Count(head, []byte{0}) > len(head)/100:
 		err = errors.New("is not text: save it as UTF-8, or as UTF-16 with a byte order mark")
 	case jsonStart.Match(head):
 		err = errors.New("is JSON, which is no list format: write its URLs one a line, as jq -r does")
+	case isXML && r.FigureColumns != nil:
+		err = errNoColumns
 	case htmlStart.Match(head):
 		err = r.readBookmarks(name, text)
-	case bytes.HasPrefix(head, []byte("<")) && !hasScheme(string(head[1:min(10, len(head))])):
+	case isXML:
 		return r.readSitemap(name, text)
 	default:
 		err = r.readLines(name, text)
@@ -71,26 +102,17 @@ func (r *Reader) Read(name string, source io.Reader) error {
 	return nil
 }
 
-func hasScheme(text string) bool {
-	return strings.HasPrefix(text, "https://") || len(text) > 7 && (strings.EqualFold(text[:7], "http://") || strings.EqualFold(text[:8], "https://"))
-}
-
-func (r *Reader) isURL(text string) bool {
-	return hasScheme(text) || r.ForSite && strings.HasPrefix(text, "/")
-}
-
-var (
-	bareHost    = regexp.MustCompile(`^(?://)?[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}(?::\d+)?(?:[/?#]\S*)?$`)
-	otherScheme = regexp.MustCompile(`^[A-Za-z][\w+.-]+:\S`)
-)
-
 // take hands on one cell, link or entry.
 func (r *Reader) take(item Item) {
-	reason := "holds no web URL"
-	switch {
-	case r.isURL(item.URL) && utf8.ValidString(item.URL):
+	if !hasScheme(item.URL) && r.TakesBareHosts && isBareAddress(item.URL) {
+		item.URL, item.Schemeless = "https://"+strings.TrimPrefix(item.URL, "//"), true
+	}
+	if r.isURL(item.URL) && utf8.ValidString(item.URL) {
 		r.Item(item)
 		return
+	}
+	reason := "holds no web URL"
+	switch {
 	case r.isURL(item.URL):
 		reason = "is not UTF-8: save the file as UTF-8"
 	case bareHost.MatchString(item.URL):
@@ -98,15 +120,17 @@ func (r *Reader) take(item Item) {
 	case otherScheme.MatchString(item.URL):
 		reason = "is not an http or https URL"
 	case strings.HasPrefix(item.URL, "/"):
-		reason = "is a path without a host"
+		reason = "is a path without a host: pass --base with the site's URL"
 	}
 	r.Skip(item.File, item.Line, reason)
 }
 
 // trim removes the space that editors and spreadsheets leave around a value.
 func trim(text string) string {
-	if text != "" && text[0]-'!' < 94 && text[len(text)-1]-'!' < 94 {
+	if text != "" && isVisibleASCII(text[0]) && isVisibleASCII(text[len(text)-1]) {
 		return text
 	}
 	return strings.Trim(strings.TrimSpace(text), "\ufeff\u200b\x1a ")
 }
+
+func isVisibleASCII(c byte) bool { return c > ' ' && c <= '~' }
