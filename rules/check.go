@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/route"
 )
 
 // checker validates options and keeps the first mistake, so that compiling
@@ -80,7 +81,10 @@ func (c *checker) guard(g GuardConfig) *GuardConfig {
 	c.atLeast("guard.depth", g.Depth, 1)
 	c.atLeast("guard.max_repeats", g.MaxRepeats, 1)
 	c.oneOf("guard.status", fmt.Sprint(g.Status), "404", "410")
-	c.patterns("guard.routes", g.Routes)
+	for _, text := range g.Routes {
+		_, err := route.Parse(text)
+		c.check("guard.routes", err)
+	}
 	if g.Facets != nil {
 		c.atLeast("guard.facets", g.Facets.Max, 0)
 		if names := c.names("guard.facets", g.Facets.Params); names.Empty() {

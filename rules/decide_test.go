@@ -115,7 +115,7 @@ func TestMistakesNameTheirOption(t *testing.T) {
 		`{"path": [{"patterns": ["/a"], "trailing_slash": "x"}]}`:  "path.0.trailing_slash",
 		`{"path": [{"patterns": ["/*"]}, {"patterns": ["/a/*"]}]}`: "path.1",
 		`{"guard": {"calendar": [{"year": "/events/*"}]}}`:         "guard.calendar.0",
-		`{"guard": {"routes": ["/users/{id}"]}}`:                   "guard.routes",
+		`{"guard": {"routes": ["/users/{id"]}}`:                    "guard.routes",
 	} {
 		_, err := rules.Compile(fromJSON(t, config))
 		if mistake, ok := errors.AsType[*rules.OptionError](err); !ok || mistake.Option != option {

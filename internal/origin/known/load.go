@@ -1,45 +1,65 @@
 package known
 
 import (
-	"bytes"
 	"fmt"
+	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/format/input"
+	"github.com/caddycanonical/caddy-canonical/internal/format/routefile"
 	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
-	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/route"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
-// loader reads a policy's routes and files once.
+// loader fills one set from routes and sitemaps.
 type loader struct {
-	policy  *rules.Policy
-	paths   *Paths
-	opening func(name string) // hears of each file before it is read
+	policy *rules.Policy
+	set    *route.Set
 }
 
-func load(policy *rules.Policy, opening func(name string)) (*Paths, error) {
-	l := loader{policy: policy.Declared(), paths: newPaths(), opening: opening}
+func newLoader(policy *rules.Policy) *loader {
+	return &loader{policy: policy.Declared(), set: route.NewSet()}
+}
+
+// load reads a policy's routes and files. It calls opening before it opens each.
+func load(policy *rules.Policy, opening func(name string)) (*route.Set, error) {
+	l := newLoader(policy)
 	config := policy.Config().Guard
-	for _, route := range config.Routes {
-		if err := l.addRoute(route); err != nil {
+	for _, text := range config.Routes {
+		patterns, err := route.Parse(text)
+		if err != nil {
 			return nil, err
+		}
+		for _, pattern := range patterns {
+			l.addPattern(pattern)
 		}
 	}
 	for _, name := range config.RoutesFile {
-		if err := l.readRoutes(name); err != nil {
+		opening(name)
+		err := withFile(name, func(file io.Reader) error { return routefile.Read(name, file, l.addPattern) })
+		if err != nil {
 			return nil, fmt.Errorf("routes_file: %w", err)
 		}
 	}
 	for _, name := range config.Sitemap {
-		if err := l.readSitemap(name); err != nil {
+		opening(name)
+		err := withFile(name, func(file io.Reader) error { return l.readSitemap(name, file, sitemap.Folder{Opening: opening}) })
+		if err != nil {
 			return nil, fmt.Errorf("sitemap: %w", err)
 		}
 	}
-	return l.paths, nil
+	return l.set, nil
+}
+
+func withFile(name string, read func(io.Reader) error) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return read(file)
 }
 
 // forms returns a path respelled, and in the policy's shape. A request may come
@@ -47,62 +67,17 @@ func load(policy *rules.Policy, opening func(name string)) (*Paths, error) {
 func (l *loader) forms(path string) [2]string {
 	spelled, _ := canon.All.Target(path)
 	shaped, _ := l.policy.Canonical(canon.URL{Scheme: "https", Host: "localhost", Target: spelled}, 0)
-	return [2]string{spelled, shaped.Target}
+	return [2]string{spelled, shaped.Path()}
 }
 
-func (l *loader) addRoute(text string) error {
-	if u, err := canon.Parse(text); err == nil {
-		text = u.Path()
+func (l *loader) addPattern(pattern route.Pattern) {
+	for _, form := range l.forms(string(pattern)) {
+		l.set.Add(route.Pattern(form))
 	}
-	if _, err := match.ParsePattern(text); err != nil {
-		return err
-	}
-	for _, form := range l.forms(text) {
-		pattern, err := match.ParsePattern(form)
-		if err == nil && (pattern.Open || slices.ContainsFunc(pattern.Segments, func(s match.Segment) bool { return s.Variable })) {
-			l.paths.tree.add(pattern)
-		} else {
-			l.paths.addLiteral(form)
-		}
-	}
-	return nil
 }
 
-func (l *loader) readRoutes(name string) error {
-	l.opening(name)
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	text, _, err := input.Text(file)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	lines := input.NewLines(text)
-	for number, line := range lines.All() {
-		route, _, _ := strings.Cut(string(bytes.TrimSpace(line)), " #")
-		if route == "" || route[0] == '#' {
-			continue
-		}
-		if err := l.addRoute(strings.TrimSpace(route)); err != nil {
-			return fmt.Errorf("%s:%d: %w", name, number, err)
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}
-
-func (l *loader) readSitemap(name string) error {
-	l.opening(name)
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return sitemap.Walk(name, file, sitemap.Folder{Opening: l.opening}, sitemap.Visitor{
+func (l *loader) readSitemap(name string, source io.Reader, parts sitemap.Store) error {
+	return sitemap.Walk(name, source, parts, sitemap.Visitor{
 		Entry: l.addEntry,
 		Problem: func(p *sitemap.Problem) error {
 			if p.Harmless {
@@ -118,18 +93,25 @@ func (l *loader) addEntry(file string, e sitemap.Entry) error {
 	if e.Part {
 		return nil
 	}
-	loc := e.Loc
+	u, err := parseLoc(e.Loc)
+	if err != nil {
+		return fmt.Errorf("%s:%d: %w", file, e.Line, err)
+	}
+	for _, form := range l.forms(u.Path()) {
+		l.set.AddPath(form)
+	}
+	if l.set.Paths() > maxPaths {
+		return fmt.Errorf("%s:%d: more than 10 million paths are listed: name them with routes instead", file, e.Line)
+	}
+	return nil
+}
+
+// parseLoc also takes an address that lacks its scheme or host.
+func parseLoc(loc string) (canon.URL, error) {
 	if strings.HasPrefix(loc, "//") {
 		loc = "https:" + loc
 	} else if strings.HasPrefix(loc, "/") {
 		loc = "https://localhost" + loc
 	}
-	u, err := canon.Parse(loc)
-	if err != nil {
-		return fmt.Errorf("%s:%d: %w", file, e.Line, err)
-	}
-	for _, form := range l.forms(u.Path()) {
-		l.paths.addLiteral(form)
-	}
-	return nil
+	return canon.Parse(loc)
 }

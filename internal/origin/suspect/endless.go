@@ -46,13 +46,54 @@ func (j *Judge) NoIndex(u canon.URL) string {
 			reason = "calendar"
 		}
 	}
-	if query != "" && j.config.Facets != nil && j.facets.Count(query) > j.config.Facets.Max {
+	if query != "" && j.config.Facets != nil && j.countFilters(query) > j.config.Facets.Max {
 		reason = "facets"
 	}
-	if reason == "" || j.skips(u) {
+	if reason == "" || j.isExempt(u) {
 		return ""
 	}
 	return reason
+}
+
+// countFilters counts the values that a query gives the facets. A list such as
+// red,blue has two, the empty field of a form none, and a bare name one.
+func (j *Judge) countFilters(query string) int {
+	count := 0
+	for pair := range strings.SplitSeq(query, "&") {
+		name, value, hasValue := strings.Cut(pair, "=")
+		switch {
+		case name == "" || !j.isFacet(name):
+		case hasValue:
+			count += countValues(value)
+		default:
+			count++
+		}
+	}
+	return count
+}
+
+// isFacet also takes a listed name with subscripts, as in tag[] and tag%5B0%5D.
+func (j *Judge) isFacet(name string) bool {
+	const longestName = 3 * 128 // a listed name with every byte escaped
+	for i := 1; i < min(len(name), longestName); i++ {
+		if c, _ := urlbyte.Next(name, i); c == '[' && j.facets.Has(name[:i]) {
+			return true
+		}
+	}
+	return j.facets.Has(name)
+}
+
+func countValues(list string) int {
+	count, inValue := 0, false
+	for i := 0; i < len(list); {
+		var c byte
+		c, i = urlbyte.Next(list, i)
+		if c != ',' && !inValue {
+			count++
+		}
+		inValue = c != ','
+	}
+	return count
 }
 
 func (c *calendar) excludes(path, query string) bool {

@@ -39,9 +39,9 @@ func at(target string) canon.URL {
 func TestSuspect(t *testing.T) {
 	j := newJudge(t, "# pages\r\n/a/b/café.html # old\r\n\r\nhttps://example.com/x/x/x/x/x\r\n")
 	for want, targets := range map[string]string{
-		"":        "/ /a/b/ /a/b?c=/d/e /gone.html /users/7/posts/ /docs/a/b/c.js /docs/a/a/a /a/b/caf%C3%A9 /a/b/caf%c3%a9.html /x/x/x/x/x /raw/a/b/c /.well-known/a/b",
-		"depth":   "/a/b/c /users/7/posts/8 /Docs/a/b /raw/../a/b/c",
-		"file":    "/gone.js /a/GONE.PNG?v=1",
+		"":        "/ /a/b/ /a/b?c=/d/e /gone.html /users/7/posts/ /docs/a/b/c.js /docs/a/a/a /Docs/a/b /a/b/caf%C3%A9 /a/b/caf%c3%a9.html /x/x/x/x/x /raw/a/b/c /.well-known/a/b",
+		"depth":   "/a/b/c /users/7/posts/8 /a/b/index.html /raw/../a/b/c",
+		"file":    "/gone.js /models/robot.glb /a/GONE.PNG?v=1",
 		"repeats": "/docs/a/a/a/a /docs/a/b/a/b/a/b/a/b/c",
 	} {
 		for target := range strings.FieldsSeq(targets) {

@@ -2,17 +2,19 @@
 package suspect
 
 import (
+	"net/http"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/known"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/route"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
 // Judge says what the guard makes of a URL before the origin answers.
 type Judge struct {
-	// Known is for the owner to watch.
+	// Known holds the real paths. The owner watches its files, and feeds it the origin's sitemaps.
 	Known *known.Source
 
 	policy    *rules.Policy
@@ -25,7 +27,8 @@ type Judge struct {
 // NewJudge reads the files that the policy's guard names. It returns nil for a
 // policy whose guard is absent or off.
 func NewJudge(policy *rules.Policy) (*Judge, error) {
-	if policy = policy.Declared(); policy.Active()&rules.Guard == 0 {
+	policy = policy.Declared()
+	if policy.Active()&rules.Guard == 0 {
 		return nil, nil
 	}
 	config := policy.Config()
@@ -36,47 +39,74 @@ func NewJudge(policy *rules.Policy) (*Judge, error) {
 	return j, err
 }
 
-// Suspect says why the response to a URL is to be compared with the catch-all:
-// "depth", "file" or "repeats". For any other it returns "", and allocates nothing.
-func (j *Judge) Suspect(u canon.URL) string {
+// Suspect is [Judge.SuspectRequest] for a URL alone.
+func (j *Judge) Suspect(u canon.URL) string { return j.SuspectRequest(u, nil) }
+
+// SuspectRequest says why the response to a request is to be compared with the
+// catch-all: "depth", "file" or "repeats". For any other it returns "", and
+// allocates nothing. While a sitemap_url has not been read, nothing is a suspect.
+func (j *Judge) SuspectRequest(u canon.URL, header http.Header) string {
 	path := u.Path()
-	reason := j.suspect(path)
-	if reason == "" || j.skips(u) {
+	subresource := WantsSubresource(header)
+	reason := "file"
+	if !subresource {
+		reason = j.suspectPath(u.Host, path)
+	}
+	if reason == "" || j.isExempt(u) || !j.Known.Complete(u.Host) {
 		return ""
 	}
+	if subresource {
+		return reason
+	}
 	u.Target = path
-	if u, _ = j.policy.Canonical(u, 0); u.Target != path {
-		return j.suspect(u.Target)
+	canonical, _ := j.policy.Canonical(u, 0)
+	if canonical.Path() != path {
+		return j.suspectPath(u.Host, canonical.Path())
 	}
 	return reason
 }
 
-// Ignores is the quick test for a URL that is neither a suspect nor kept from search engines.
-func (j *Judge) Ignores(u *canon.URL) bool {
-	path := u.Target // u.Path would copy the URL
-	if i := strings.IndexByte(path, '?'); i >= 0 {
-		path = path[:i]
+// Ignores is the quick test for a request that is neither a suspect nor past the
+// limits of facets and calendar. It allocates nothing.
+func (j *Judge) Ignores(u *canon.URL, header http.Header) bool {
+	path, _, _ := strings.Cut(u.Target, "?") // u.Path would copy the URL
+	if WantsSubresource(header) || j.suspectPath(u.Host, path) != "" {
+		return false
 	}
-	return j.suspect(path) == "" && (j.config.Facets == nil && j.calendars == nil || j.NoIndex(*u) == "")
+	return j.config.Facets == nil && j.calendars == nil || j.NoIndex(*u) == ""
 }
 
-func (j *Judge) suspect(path string) string {
+func (j *Judge) suspectPath(host, path string) string {
 	depth := strings.Count(strings.TrimSuffix(path, "/"), "/")
 	shallow := depth < j.config.Depth && depth <= j.config.MaxRepeats
 	if shallow && !j.IsAsset(path) {
 		return ""
 	}
-	switch found := j.Known.Lookup(path); {
-	case found == known.Exact:
+	switch found := j.Known.Lookup(host, path); {
+	case found == route.Exact:
+		return ""
 	case depth > j.config.MaxRepeats && Repeats(path, j.config.MaxRepeats):
 		return "repeats"
-	case found == known.Open:
+	case found == route.Open:
+		return ""
 	case shallow || j.IsAsset(path): // only an asset gets this far on a shallow path
 		return "file"
-	case depth >= j.config.Depth:
+	case depth >= j.config.Depth && !j.isKnownIndex(host, path):
 		return "depth"
 	}
 	return ""
+}
+
+// isKnownIndex reports whether a path is the index file of the root or of a
+// known folder. That file is often the catch-all itself, and real all the same.
+func (j *Judge) isKnownIndex(host, path string) bool {
+	slash := strings.LastIndexByte(path, '/')
+	folder, name := path[:slash+1], path[slash+1:]
+	stem, _, _ := strings.Cut(name, ".")
+	if _, isPage := j.policy.IsFile(path); !isPage || !strings.EqualFold(stem, "index") && !strings.EqualFold(stem, "default") {
+		return false
+	}
+	return folder == "/" || j.Known.Lookup(host, folder) == route.Exact
 }
 
 // IsAsset reports whether a path names a file that is not a page.
@@ -85,8 +115,8 @@ func (j *Judge) IsAsset(path string) bool {
 	return file && !page
 }
 
-// skips reports whether the path is one of except or /.well-known.
-func (j *Judge) skips(u canon.URL) bool {
+// isExempt reports whether the path is one of except or /.well-known.
+func (j *Judge) isExempt(u canon.URL) bool {
 	u.Target = u.Path()
 	return j.policy.Exemption(rules.Request{Method: j.method, URL: u}) != ""
 }
@@ -105,7 +135,10 @@ func Repeats(path string, most int) bool {
 		for run := 1; run <= min(n, maxRun); run++ {
 			if segment != recent[(n-run)%maxRun] {
 				streak[run] = 0
-			} else if streak[run]++; streak[run]/run >= most {
+				continue
+			}
+			streak[run]++
+			if streak[run]/run >= most {
 				return true
 			}
 		}

@@ -62,7 +62,7 @@ func (e *Engine) isClean(r *http.Request, x *exchange) bool {
 	if e.config.TrustForwardedHost || (e.config.Scheme != "" || strings.IndexByte(r.Host, ':') >= 0) && len(r.Header["X-Forwarded-Proto"]) > 0 {
 		e.readProxy(r, x)
 	}
-	return !e.addsHeaders && e.policy.Declared().Clean(&x.URL) && (e.guard == nil || e.guard.Ignores(&x.URL))
+	return !e.addsHeaders && e.policy.Declared().Clean(&x.URL) && (e.guard == nil || e.guard.Ignores(&x.URL, x.Header))
 }
 
 // caller returns a caller that takes only cached answers until it is given a context.

@@ -30,6 +30,7 @@ const (
 		xml xsl xslt xsd dtd rss atom rdf opml txt text md markdown csv tsv yaml yml toml ini conf log sql ics vcf
 		png apng jpg jpeg jfif gif webp avif heic jxl svg svgz ico cur bmp tif tiff psd eps
 		woff woff2 ttf otf eot
+		glb gltf usdz fbx stl ktx2 hdr exr onnx
 		mp3 m4a aac ogg oga opus wav flac mid mp4 m4v m4s mov avi mkv webm ogv wmv flv mpg mpeg m3u m3u8 mpd vtt srt swf
 		pdf ps doc docx xls xlsx ppt pptx odt ods odp rtf epub mobi
 		zip gz tgz bz2 xz zst br tar 7z rar jar war gem whl deb rpm apk aab ipa dmg pkg msi exe dll bin iso img appimage

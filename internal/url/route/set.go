@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/caddycanonical/caddy-canonical/internal/url/hashset"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
@@ -27,24 +28,24 @@ const (
 // and trailing slash. Lookups may run at once, but not while it is added to.
 type Set struct {
 	// paths are kept as 64-bit hashes alone: a collision could only let one junk path through.
-	paths map[uint64]struct{}
+	paths hashset.Set
 	seed  maphash.Seed
 	tree  *node
 }
 
 // NewSet returns an empty set.
-func NewSet() *Set { return &Set{paths: map[uint64]struct{}{}, seed: maphash.MakeSeed()} }
+func NewSet() *Set { return &Set{seed: maphash.MakeSeed()} }
 
 // Empty reports whether nothing was added.
-func (s *Set) Empty() bool { return len(s.paths) == 0 && s.tree == nil }
+func (s *Set) Empty() bool { return s.paths.Len() == 0 && s.tree == nil }
 
 // Paths returns how many literal paths the set holds.
-func (s *Set) Paths() int { return len(s.paths) }
+func (s *Set) Paths() int { return s.paths.Len() }
 
 // AddPath adds one path as it stands.
 func (s *Set) AddPath(path string) {
 	var room [256]byte
-	s.paths[maphash.Bytes(s.seed, appendFolded(room[:0], strings.TrimSuffix(path, "/")))] = struct{}{}
+	s.paths.Add(maphash.Bytes(s.seed, appendFolded(room[:0], strings.TrimSuffix(path, "/"))))
 }
 
 // Add adds a pattern.
@@ -67,10 +68,8 @@ func (s *Set) Add(pattern Pattern) {
 func (s *Set) Lookup(path string) Match {
 	var room [512]byte
 	folded := appendFolded(room[:0], strings.TrimSuffix(path, "/"))
-	if len(s.paths) > 0 {
-		if _, listed := s.paths[maphash.Bytes(s.seed, folded)]; listed {
-			return Exact
-		}
+	if s.paths.Len() > 0 && s.paths.Has(maphash.Bytes(s.seed, folded)) {
+		return Exact
 	}
 	return s.tree.lookup(folded)
 }
