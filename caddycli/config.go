@@ -38,6 +38,9 @@ func (c *command) declared() (*sites.Sites, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.config, err)
 	}
+	for _, warning := range s.Warnings {
+		warn("warning: %s", warning)
+	}
 	return s, nil
 }
 
@@ -80,7 +83,8 @@ func eachFile(names []string, read func(name string, file io.Reader) error) erro
 			return err
 		}
 		err = read(name, file)
-		if file.Close(); err != nil {
+		file.Close()
+		if err != nil {
 			return err
 		}
 	}

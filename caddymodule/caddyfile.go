@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"github.com/caddycanonical/caddy-canonical/internal/url/placeholder"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -37,7 +39,11 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	if err := p.block("", p.siteOptions(&h.Config)); err != nil {
 		return err
 	}
-	_, err := rules.Compile(h.Config)
+	config, err := placeholder.ExpandAll(h.Config)
+	if err != nil {
+		return nil // the server may have a variable that this process lacks, and compiles the policy again
+	}
+	_, err = rules.Compile(config)
 	if mistake, ok := errors.AsType[*rules.OptionError](err); ok {
 		place, found := p.places[mistake.Option]
 		if !found {
@@ -83,15 +89,15 @@ func (p *parser) siteOptions(c *rules.Config) options {
 				c.Rule = map[string]string{}
 			}
 			c.Rule[args[0]] = args[1]
-			return p.rename("rule." + args[0])
+			return p.fileUnder("rule." + args[0])
 		},
 		"path": func(args []string) error {
 			key, block := fmt.Sprint("path.", len(c.Path)), rules.PathBlock{Patterns: args}
-			if err := errors.Join(p.rename(key), p.block(key+".", pathOptions(&block.PathRules))); err != nil {
+			if err := errors.Join(p.fileUnder(key), p.block(key+".", pathOptions(&block.PathRules))); err != nil {
 				return err
 			}
 			c.Path = append(c.Path, block)
-			return need(p.holds(key+"."), "give it a block of rules; to leave paths alone, write except instead")
+			return need(p.hasOptionsUnder(key+"."), "give it a block of rules; to leave paths alone, write except instead")
 		},
 		"guard": func(args []string) error {
 			if len(args) > 0 {
@@ -141,17 +147,30 @@ func (p *parser) guardOptions(g *rules.GuardConfig) options {
 		"max_repeats": number(&g.MaxRepeats, "3"),
 		"status":      number(&g.Status, "404"),
 		"facets": func(args []string) error {
-			g.Facets = &rules.Facets{Params: args[min(1, len(args)):]}
-			return need(len(args) > 1 && integer(args[0], &g.Facets.Max), "give a number and the filters, as in facets 1 brand size")
+			const usage = "give a number and the filters, as in facets 1 brand size"
+			if len(args) < 2 {
+				return errors.New(usage)
+			}
+			most, err := parseInteger(args[0])
+			if err != nil {
+				return fmt.Errorf("%w: %s", err, usage)
+			}
+			g.Facets = &rules.Facets{Max: most, Params: args[1:]}
+			return nil
 		},
 		"calendar": func(args []string) error {
-			var c rules.Calendar
-			if len(args) != 3 || !integer(args[1], &c.Back) || !integer(args[2], &c.Ahead) {
-				return errors.New("give a pattern or parameter, years back and years ahead, as in calendar /events/:year/* 10 2")
+			const usage = "give a pattern or parameter, years back and years ahead, as in calendar /events/:year/* 10 2"
+			if len(args) != 3 {
+				return errors.New(usage)
 			}
-			c.Year = args[0]
-			g.Calendar = append(g.Calendar, c)
-			return errors.Join(p.rename("guard.calendar "+c.Year), p.rename(fmt.Sprint("guard.calendar.", len(g.Calendar)-1)))
+			back, backErr := parseInteger(args[1])
+			ahead, aheadErr := parseInteger(args[2])
+			if err := cmp.Or(backErr, aheadErr); err != nil {
+				return fmt.Errorf("%w: %s", err, usage)
+			}
+			g.Calendar = append(g.Calendar, rules.Calendar{Year: args[0], Back: back, Ahead: ahead})
+			// The first key refuses a repeat, and the second is the one that a mistake names.
+			return errors.Join(p.fileUnder("guard.calendar "+args[0]), p.fileUnder(fmt.Sprint("guard.calendar.", len(g.Calendar)-1)))
 		},
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddycanonical/caddy-canonical/internal/server/edge"
+	"github.com/caddycanonical/caddy-canonical/internal/url/placeholder"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -29,7 +30,11 @@ func (Handler) CaddyModule() caddy.ModuleInfo {
 
 // Provision compiles the policy and reads the guard's files. It sends no request.
 func (h *Handler) Provision(ctx caddy.Context) error {
-	policy, err := rules.Compile(h.Config)
+	config, err := placeholder.ExpandAll(h.Config)
+	if err != nil {
+		return err
+	}
+	policy, err := rules.Compile(config)
 	if err != nil {
 		return err
 	}

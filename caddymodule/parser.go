@@ -11,6 +11,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 
+	"github.com/caddycanonical/caddy-canonical/internal/url/placeholder"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -21,40 +22,47 @@ type options map[string]func(args []string) error
 type parser struct {
 	*caddyfile.Dispenser
 	places map[string]caddyfile.Token // by rules.OptionError's name for the option
-	option caddyfile.Token
-	key    string
+	option caddyfile.Token            // the one being read
+	key    string                     // under which it is in places
 }
 
-// placed marks an error that has its file and line already.
-type placed struct{ error }
+// placedError is an error that has its file and line already.
+type placedError struct{ error }
 
 // block reads the block that follows, if one does. Its options' keys start with prefix.
 func (p *parser) block(prefix string, known options) error {
 	for nesting := p.Nesting(); p.NextBlock(nesting); {
 		option := p.Token()
-		p.option, p.key = option, ""
-		var err error
-		if read := known[option.Text]; read == nil {
-			err = fmt.Errorf("unknown option here: write one of %s", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
-		} else if err = p.rename(prefix + option.Text); err == nil {
-			err = read(p.RemainingArgs())
-		}
-		if inner, ok := errors.AsType[placed](err); ok {
+		err := p.readOption(prefix, known)
+		if inner, ok := errors.AsType[placedError](err); ok {
 			return inner
 		}
-		if err == nil && p.NextBlock(p.Nesting()) {
-			err = errors.New("takes no block: write its values on the same line")
-		}
 		if err != nil {
-			return placed{errorAt(option, err.Error())}
+			return placedError{errorAt(option, err.Error())}
 		}
 	}
 	return nil
 }
 
-// rename files the current option under a key, which must be new. An option
-// that may stand several times gives up its plain name so.
-func (p *parser) rename(key string) error {
+func (p *parser) readOption(prefix string, known options) error {
+	p.option, p.key = p.Token(), ""
+	read := known[p.option.Text]
+	if read == nil {
+		return fmt.Errorf("unknown option here: write one of %s", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+	}
+	if err := p.fileUnder(prefix + p.option.Text); err != nil {
+		return err
+	}
+	if err := read(p.RemainingArgs()); err != nil {
+		return err
+	}
+	return need(!p.NextBlock(p.Nesting()), "takes no block: write its values on the same line")
+}
+
+// fileUnder remembers the current option's place under a key, which must be new.
+// An option that may stand several times calls it again with a longer key, and
+// so frees its plain name for the next one.
+func (p *parser) fileUnder(key string) error {
 	if first, repeated := p.places[key]; repeated {
 		return fmt.Errorf("repeated from line %d: keep one line, with all its values", first.Line)
 	}
@@ -65,11 +73,17 @@ func (p *parser) rename(key string) error {
 	return nil
 }
 
-// holds reports whether any option's key starts with prefix.
-func (p *parser) holds(prefix string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(p.places)), func(key string) bool { return strings.HasPrefix(key, prefix) })
+// hasOptionsUnder reports whether any option's key starts with prefix.
+func (p *parser) hasOptionsUnder(prefix string) bool {
+	for key := range p.places {
+		if strings.HasPrefix(key, prefix) {
+			return true
+		}
+	}
+	return false
 }
 
+// need returns the fix as an error, unless ok.
 func need(ok bool, fix string) error {
 	if ok {
 		return nil
@@ -91,17 +105,27 @@ func words(into *[]string, example string) func([]string) error {
 	}
 }
 
-func integer(text string, into *int) bool {
+// A number, a size, a duration or a switch is no string in JSON, so its
+// placeholders are replaced at once. The server replaces those of all others.
+
+func parseInteger(text string) (int, error) {
+	text, err := placeholder.Expand(text)
+	if err != nil {
+		return 0, err
+	}
 	n, err := strconv.ParseInt(text, 10, 32)
-	*into = int(n)
-	return err == nil
+	return int(n), need(err == nil, fmt.Sprintf("%q is not a number", text))
 }
 
 // number refuses 0, which in JSON stands for the default.
 func number(into *int, example string) func([]string) error {
 	return func(args []string) error {
-		text := strings.Join(args, " ")
-		return need(integer(text, into) && *into > 0, fmt.Sprintf("%q is not a number above 0: write one such as %s", text, example))
+		n, err := parseInteger(strings.Join(args, " "))
+		if err != nil {
+			return fmt.Errorf("%w: write one above 0, such as %s", err, example)
+		}
+		*into = n
+		return need(n > 0, fmt.Sprintf("%d is not above 0: write a number such as %s", n, example))
 	}
 }
 
@@ -115,10 +139,15 @@ func quantity[T ~int64](into *T, example string) func([]string) error {
 	}
 }
 
+var switchWords = map[string]rules.Switch{"": rules.On, "on": rules.On, "off": rules.Off}
+
 func toggle(into *rules.Switch) func([]string) error {
 	return func(args []string) error {
-		text := strings.Join(args, " ")
-		*into = map[string]rules.Switch{"": rules.On, "on": rules.On, "off": rules.Off}[text]
+		text, err := placeholder.Expand(strings.Join(args, " "))
+		if err != nil {
+			return err
+		}
+		*into = switchWords[text]
 		return need(*into != 0, fmt.Sprintf("unknown value %q: write on or off, or no value for on", text))
 	}
 }
@@ -132,10 +161,13 @@ func flag(into *bool) func([]string) error {
 	}
 }
 
+// list reads names, or a switch in their place.
 func list(into *rules.List) func([]string) error {
 	return func(args []string) error {
-		if toggle(&into.State)(args) != nil {
-			*into = rules.List{State: rules.On, Names: args}
+		*into = rules.List{State: rules.On, Names: args}
+		var state rules.Switch
+		if toggle(&state)(args) == nil {
+			*into = rules.List{State: state}
 		}
 		return nil
 	}

@@ -1,5 +1,7 @@
 package canon
 
+import "github.com/caddycanonical/caddy-canonical/internal/url/plain"
+
 // What a byte is, as bits of class.
 const (
 	unreserved  = 1 << iota // decoded by Unreserved
@@ -22,67 +24,19 @@ var class = func() (t [256]uint8) {
 	}
 	mark("abcdefghijklmnopqrstuvwxyz0123456789-._", unreserved|plainHost)
 	mark("ABCDEFGHIJKLMNOPQRSTUVWXYZ~", unreserved)
-	mark(`"#<>`, pathUnsafe|queryUnsafe|notInHost)
-	mark("\\^`{|}", pathUnsafe|notInHost)
+	mark(plain.UnsafeAnywhere, pathUnsafe|queryUnsafe|notInHost)
+	mark(plain.UnsafeInPath, pathUnsafe|notInHost)
 	mark("/?@", notInHost)
 	return t
 }()
 
-// The states of the scan in plainTarget. Each is the bit offset at which a row
-// of transitions holds that state's successor, so one step is a load and a shift.
-const (
-	doubtful = iota * 6
-	atStart
-	atSegment
-	inSegment
-	atPair
-	inPair
-)
+var scanner = plain.NewScanner("")
 
-var transitions = func() (t [256]uint64) {
-	for c := range t {
-		for _, state := range []uint64{atStart, atSegment, inSegment, atPair, inPair} {
-			t[c] |= successor(state, byte(c)) << state
-		}
-	}
-	return t
-}()
-
-func successor(state uint64, c byte) uint64 {
-	inQuery := state == atPair || state == inPair
-	switch {
-	case c == '%', class[c]&queryUnsafe != 0, !inQuery && class[c]&pathUnsafe != 0:
-		return doubtful
-	case state == atStart && c != '/':
-		return doubtful
-	case state == atSegment && (c == '/' || c == '.'), state == atPair && c == '&':
-		return doubtful
-	case inQuery && c == '&', !inQuery && c == '?':
-		return atPair
-	case inQuery:
-		return inPair
-	case c == '/':
-		return atSegment
-	}
-	return inSegment
-}
-
-// plainTarget reports whether the target is certain to need no change. It does
-// not look inside an escape or a segment that starts with a dot: the writer
-// decides those.
+// plainTarget reports whether the target is certain to need no change. The
+// writer decides any other.
 func plainTarget(target string) bool {
-	state := uint64(atStart)
-	for ; len(target) >= 4; target = target[4:] {
-		state = transitions[target[0]] >> (state & 63)
-		state = transitions[target[1]] >> (state & 63)
-		state = transitions[target[2]] >> (state & 63)
-		state = transitions[target[3]] >> (state & 63)
-	}
-	for i := range len(target) {
-		state = transitions[target[i]] >> (state & 63)
-	}
-	state &= 63
-	return state == atSegment || state == inSegment || state == inPair
+	isPlain, _ := scanner.Scan(target)
+	return isPlain
 }
 
 // plainName returns the length of the lower-case host name that starts s, or 0

@@ -14,17 +14,27 @@ type form struct {
 	badHost  bool
 }
 
+// setting holds what applying rules depends on, besides the URL and the rules.
+type setting struct {
+	source Source
+	// keepsShape leaves out every move of [Reshaping]. The query is still repaired.
+	keepsShape bool
+}
+
+func (r *Request) setting() setting { return setting{r.Source, r.Skip&Shape == Shape} }
+
 var decodeSlashes = strings.NewReplacer("%2F", "/", "%2f", "/")
 
 func hasEncodedSlash(path string) bool {
 	return strings.IndexByte(path, '%') >= 0 && (strings.Contains(path, "%2F") || strings.Contains(path, "%2f"))
 }
 
-// apply runs the rules in on over the URL, whether or not it is exempt. Its
-// result is a fixed point of those rules.
-func (p *Policy) apply(u canon.URL, on Set, source Source) form {
+// apply runs the rules in on over the URL, whether or not it is exempt, but for
+// [Redirects]. Its result is a fixed point of those rules.
+func (p *Policy) apply(u canon.URL, on Set, s setting) form {
 	f := form{url: u}
-	p.applySite(&f, on, source)
+	p.applySite(&f, on, s.source)
+	siteRules := f.fired
 
 	target := u.Target
 	if on&EncodedSlash != 0 && p.config.EncodedSlash == "decode" {
@@ -36,29 +46,51 @@ func (p *Policy) apply(u canon.URL, on Set, source Source) form {
 	target, respelled := canon.Rules(on & Spelling).Target(target)
 	f.fired |= Set(respelled)
 	f.url.Target = target
-	if on&(Shape|params) == 0 {
+	if on&(pathMoves|queryRules) == 0 {
 		return f
 	}
 
 	path, query, hasQuery := strings.Cut(target, "?")
-	at := p.locate(path, on)
-	before := at
-	reshaped := p.settle(&at, on)
-	if reshaped != 0 && (before.block.verify || at.block.verify) {
-		f.unshaped = path
+	at, moved := p.applyPath(&f, path, on, s)
+	query, edited := p.applyQuery(&at, query, on)
+	if moved|edited == 0 {
+		return f
 	}
-	var edited Set
-	if query != "" && !at.exempt && (on&EmptyQuery == 0 || !at.block.leavesQuery(query, on&at.block.rules&params)) {
-		// Ignored names stay where they are, also when it is another action's turn.
-		if query, edited = at.block.editQuery(query, on, p.Active()&IgnoreParams != 0); edited != 0 {
-			hasQuery = query != ""
+	if edited&RepairLinks != 0 {
+		// The repair may uncover a signature, which any other change would break.
+		repaired, _ := at.block.editQuery(u.Query(), RepairLinks, false)
+		if p.isSigned(repaired) {
+			f.url.Target = u.Path() + "?" + repaired
+			return form{url: f.url, fired: siteRules | RepairLinks, badHost: f.badHost}
 		}
 	}
-	if reshaped|edited != 0 {
-		f.fired |= reshaped | edited
-		if f.url.Target = at.path; hasQuery {
-			f.url.Target = at.path + "?" + query
-		}
+	f.fired |= moved | edited
+	f.url.Target = at.path
+	if query != "" || hasQuery && edited == 0 {
+		f.url.Target = at.path + "?" + query
 	}
 	return f
+}
+
+// applyPath drops path parameters and settles the path's shape. It sets f.unshaped.
+func (p *Policy) applyPath(f *form, path string, on Set, s setting) (place, Set) {
+	unshaped, dropped := p.settle(p.locate(path, on), on&^Reshaping)
+	if s.keepsShape {
+		return unshaped, dropped
+	}
+	at, reshaped := p.settle(unshaped, on)
+	if reshaped != 0 && (unshaped.block.verify || at.block.verify) {
+		f.unshaped = unshaped.path
+	}
+	return at, dropped | reshaped
+}
+
+func (p *Policy) applyQuery(at *place, query string, on Set) (string, Set) {
+	b := at.block
+	hasNoEmptyPair := on&EmptyQuery != 0
+	if query == "" || at.exempt || on&b.rules&queryRules == 0 || hasNoEmptyPair && b.leavesQuery(query, on) {
+		return query, 0
+	}
+	// Ignored names stay where they are, also when it is another action's turn.
+	return b.editQuery(query, on, p.Active()&IgnoreParams != 0)
 }

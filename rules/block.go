@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"iter"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 )
@@ -9,13 +10,16 @@ import (
 // block holds the shape and parameter rules of the whole site, or of the paths
 // that match its patterns.
 type block struct {
+	number   int // 0 for the site's, and from 1 for path blocks
 	patterns match.Patterns
 	rules    Set
 	verify   bool
 
-	indexes, endings, scripts []string
-	addSlash                  bool
+	indexes, endings []string
+	scripts          []string // each between two slashes
+	addSlash         bool
 
+	paramRules         []*paramRule // the rows that are on here
 	ignore, drop, keep match.Names
 	dropEmpty          match.Names
 	defaults           []defaultPair
@@ -34,6 +38,16 @@ func (p *compiled) blockFor(spelled string) *block {
 	return &p.site
 }
 
+// allBlocks yields the site's block and each path block.
+func (p *compiled) allBlocks() iter.Seq[*block] {
+	return func(yield func(*block) bool) {
+		more := yield(&p.site)
+		for i := 0; more && i < len(p.blocks); i++ {
+			more = yield(&p.blocks[i])
+		}
+	}
+}
+
 // pathRules compiles the site's block and each path block, and returns the
 // rules that any of them turns on.
 func (c *checker) pathRules(p *compiled) Set {
@@ -42,6 +56,7 @@ func (c *checker) pathRules(p *compiled) Set {
 	for i, path := range p.config.Path {
 		option := fmt.Sprint("path.", i)
 		b := c.block(option+".", path.PathRules, p.site)
+		b.number = i + 1
 		b.patterns = c.patterns(option, path.Patterns)
 		if len(b.patterns) == 0 {
 			c.fail(option, "give at least one pattern, as in path /api/*")

@@ -26,6 +26,12 @@ func (c *checker) block(prefix string, options PathRules, inherited block) block
 	if options.Verify != 0 {
 		b.result.verify = options.Verify == On
 	}
+	b.result.paramRules = nil
+	for i, row := range paramRules {
+		if b.result.rules&row.rule != 0 {
+			b.result.paramRules = append(b.result.paramRules, &paramRules[i])
+		}
+	}
 	return b.result
 }
 
@@ -73,7 +79,10 @@ func (b *blockBuilder) shapeOptions(o *PathRules) {
 		b.result.indexes = b.fileNames(option, orDefault(names, "index.html", "index.htm"))
 	})
 	b.setList(StripScript, o.StripScript, func(option string, names []string) {
-		b.result.scripts = b.fileNames(option, orDefault(names, "index.php"))
+		b.result.scripts = nil
+		for _, name := range b.fileNames(option, orDefault(names, "index.php")) {
+			b.result.scripts = append(b.result.scripts, "/"+name+"/")
+		}
 	})
 	b.setList(StripExtension, o.StripExtension, func(option string, endings []string) {
 		b.result.endings = orDefault(endings, ".html")

@@ -2,54 +2,81 @@ package rules
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/plain"
 )
 
 // Clean is the quick test for a canonical URL. If it reports true, no rule fires
-// on the URL, whoever sends it. If not, only [Policy.Decide] can tell.
+// on the URL, whoever sends it. If not, only [Policy.Decide] can tell. It does
+// not speak for [FollowCanonical] or [Guard], which read the origin's answer.
 func (p *Policy) Clean(u *canon.URL) bool {
 	on := p.Active()
-	if u.Host != p.hostName || p.hostPort != "" || on&Scheme != 0 && u.Scheme == "http" {
-		f := form{url: *u}
-		if p.applySite(&f, on, FromClient); f.fired != 0 || f.badHost {
-			return false
-		}
-	}
-	if _, respelled := canon.All.Target(u.Target); respelled != 0 || !strings.HasPrefix(u.Target, "/") {
+	if !p.isOwnOrigin(u, on) && !p.leavesSite(u, on) {
 		return false
 	}
 	path, query := u.Target, ""
-	if i := strings.IndexByte(path, '?'); i >= 0 {
-		path, query = path[:i], path[i+1:]
+	isPlain, hasQuery := p.scanner.Scan(path)
+	if hasQuery || !isPlain {
+		if i := strings.IndexByte(path, '?'); i >= 0 {
+			path, query = path[:i], path[i+1:]
+		}
 	}
-	if on&EncodedSlash != 0 && hasEncodedSlash(path) {
+	moves := on & pathMoves
+	if isPlain {
+		moves &^= foundByScanner
+	} else if !isRespelled(u.Target) || on&EncodedSlash != 0 && hasEncodedSlash(path) {
 		return false
 	}
-	b := p.blockFor(path)
-	if rule, _ := p.nextMove(&place{path: path, spelled: path, block: b}, on); rule != 0 {
+	at := place{path: path, spelled: path, block: p.blockFor(path)}
+	if p.nextMove(&at, moves) != 0 {
 		return false
 	}
-	return query == "" || b.leavesQuery(query, on&b.rules&params)
+	if on&at.block.rules&Redirects != 0 && p.mayHaveMoved(&at, u.Host, query) {
+		return false
+	}
+	return query == "" || at.block.leavesQuery(query, on)
 }
 
-// leavesQuery reports whether one pass shows that the rules change nothing in a
-// query without empty pairs.
-func (b *block) leavesQuery(query string, on Set) bool {
-	var previous string
-	for first, more := true, on != 0; more; first = false {
-		var pair string
-		pair, query, more = match.NextPair(query)
-		name := match.Name(pair)
-		if on&IgnoreParams != 0 && b.ignore.Has(name) || on&DropParams != 0 && b.drop.Has(name) || on&KeepParams != 0 && !b.keep.Has(name) {
-			return false
+// isOwnOrigin reports whether a URL has the declared host, byte for byte, and needs no other scheme.
+func (p *Policy) isOwnOrigin(u *canon.URL, on Set) bool {
+	return u.Host == p.hostName && p.hostPort == "" && (on&Scheme == 0 || u.Scheme != "http")
+}
+
+func (p *Policy) leavesSite(u *canon.URL, on Set) bool {
+	f := form{url: canon.URL{Scheme: u.Scheme, Host: u.Host}}
+	p.applySite(&f, on, FromClient)
+	return f.fired == 0 && !f.badHost
+}
+
+func isRespelled(target string) bool {
+	_, fired := canon.All.Target(target)
+	return fired == 0 && strings.HasPrefix(target, "/")
+}
+
+// foundByScanner holds the rules that cannot move a path which the policy's
+// scanner takes for plain, since each needs a byte that the scanner doubts.
+const foundByScanner = LowercasePath | UnicodeNFC | DropParams
+
+// scanners holds a *plain.Scanner for each subset of foundByScanner, so that sites share them.
+var scanners sync.Map
+
+func scannerFor(declared Set) *plain.Scanner {
+	key := declared & foundByScanner
+	scanner, found := scanners.Load(key)
+	if !found {
+		doubtful := ""
+		if declared&LowercasePath != 0 {
+			doubtful += "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 		}
-		// Names that rise are in order, and none is repeated.
-		if !first && on&(SortParams|DuplicateParams) != 0 && compareNames(previous, name, true) >= 0 {
-			return false
+		if declared&UnicodeNFC != 0 {
+			doubtful += "%"
 		}
-		previous = name
+		if declared&DropParams != 0 {
+			doubtful += ";"
+		}
+		scanner, _ = scanners.LoadOrStore(key, plain.NewScanner(doubtful))
 	}
-	return true
+	return scanner.(*plain.Scanner)
 }

@@ -15,43 +15,21 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
-// Policy is a compiled [Config]. It never changes, and is safe for concurrent use.
-type Policy struct {
-	*compiled
-	redirect, rewrite Set // the rules that act, by action
-	shadow            *Policy
-	noVarySearch      map[*block]string
-}
-
-// compiled is the part of a policy that it shares with its shadow.
-type compiled struct {
-	config             Config
-	hostName, hostPort string // hostPort keeps its colon
-	except             match.Patterns
-	signed             match.Names
-	files              match.Files
-	site               block
-	blocks             []block
-}
-
-var signatureNames = []string{
-	"signature", "sig", "hmac", "X-Amz-Signature", "X-Goog-Signature", "oauth_signature", "SAMLRequest", "SAMLResponse",
-}
-
 // Compile checks a configuration and builds its policy. The error is an
 // [*OptionError]. The caller must not change the configuration's slices afterwards.
 func Compile(config Config) (*Policy, error) {
 	var c checker
 	shared := &compiled{config: c.withDefaults(config)}
 	declared := c.siteRules(shared) | c.pathRules(shared)
+	shared.scanner = scannerFor(declared)
 	shared.except = c.patterns("except", config.Except)
 	c.names("signed_params", config.SignedParams)
-	shared.signed, _ = match.ParseNames(slices.Concat(signatureNames, config.SignedParams))
+	shared.signed, _ = match.ParseNames(slices.Concat(match.SignatureNames, config.SignedParams))
 	var err error
 	shared.files, err = match.ParseFiles(config.FileExtensions)
 	c.check("file_extensions", err)
 
-	p := c.actions(shared, Spelling|declared|Guard.when(config.Guard != nil))
+	p := c.sortByAction(shared, Spelling|declared|Guard.when(config.Guard != nil))
 	if c.err != nil {
 		return nil, c.err
 	}
@@ -145,10 +123,10 @@ func (c *checker) host(typed string) string {
 	return name + port
 }
 
-// actions sorts the declared rules by what they do, under the mode.
-func (c *checker) actions(shared *compiled, declared Set) *Policy {
+// sortByAction sorts the declared rules by what they do, under the mode.
+func (c *checker) sortByAction(shared *compiled, declared Set) *Policy {
 	config := &shared.config
-	by := map[string]Set{}
+	byAction := map[string]Set{}
 	for _, name := range slices.Sorted(maps.Keys(config.Rule)) {
 		option, rule, action := "rule."+name, named(name), config.Rule[name]
 		c.oneOf(option, cmp.Or(action, " "), "redirect", "rewrite", "shadow", "off")
@@ -160,23 +138,24 @@ func (c *checker) actions(shared *compiled, declared Set) *Policy {
 		case rule == IgnoreParams && action == "redirect":
 			c.fail(option, "ignored parameters stay in the address bar: use drop_params to redirect them away")
 		}
-		by[action] |= rule
+		byAction[action] |= rule
 	}
-	active := declared &^ by["off"]
-	rewrite := by["rewrite"] | IgnoreParams
+	active := declared &^ byAction["off"]
+	rewrite := byAction["rewrite"] | IgnoreParams
 	if config.Mode == "rewrite" {
-		rewrite |= active &^ (by["shadow"] & Scheme)
+		rewrite |= active &^ (byAction["shadow"] & Scheme)
 	}
-	if rewrite &= active; rewrite&Scheme != 0 {
+	rewrite &= active
+	if rewrite&Scheme != 0 {
 		option := "scheme"
-		if by["rewrite"]&Scheme != 0 {
+		if byAction["rewrite"]&Scheme != 0 {
 			option = "rule.scheme"
 		}
 		c.fail(option, "only a redirect can move a client to https: remove scheme, or use mode redirect with rule <name> rewrite for the others")
 	}
 
 	full := &Policy{compiled: shared, redirect: active &^ rewrite, rewrite: rewrite}
-	shadowed := active & by["shadow"]
+	shadowed := active & byAction["shadow"]
 	if config.Mode == "shadow" {
 		shadowed = active
 	}
@@ -184,37 +163,4 @@ func (c *checker) actions(shared *compiled, declared Set) *Policy {
 		return full
 	}
 	return &Policy{compiled: shared, redirect: full.redirect &^ shadowed, rewrite: rewrite &^ shadowed, shadow: full}
-}
-
-// Config returns the configuration with its defaults filled in and its host
-// in ASCII. The caller must not change what it points to.
-func (p *Policy) Config() Config { return p.config }
-
-// Active returns the rules that act. Rules in shadow are not among them.
-func (p *Policy) Active() Set { return p.redirect | p.rewrite }
-
-// Declared returns the policy that would be in force if no rule were in shadow.
-// It is p itself when none is.
-func (p *Policy) Declared() *Policy { return cmp.Or(p.shadow, p) }
-
-// RulesAt returns the active rules that hold at a path, under its path block.
-// None holds at a path that is exempt. It allocates nothing for a respelled path.
-func (p *Policy) RulesAt(path string) Set {
-	spelled := spell(path)
-	if p.pathExemption(spelled) != "" {
-		return 0
-	}
-	return p.Active() & (p.blockFor(spelled).rules | ^perPath)
-}
-
-// ActionOf returns what a rule does when it fires: [Redirect] or [Rewrite]. It
-// returns [Pass] for a rule that is off or in shadow.
-func (p *Policy) ActionOf(rule Set) Action {
-	switch {
-	case p.redirect&rule != 0:
-		return Redirect
-	case p.rewrite&rule != 0:
-		return Rewrite
-	}
-	return Pass
 }

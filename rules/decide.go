@@ -2,107 +2,57 @@ package rules
 
 import (
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
-// Request is what a policy needs to know of an HTTP request.
-type Request struct {
-	// Method is the request's method.
-	Method string
-	// URL is the address as the client spelled it.
-	URL canon.URL
-	// Header is read for Origin, Upgrade and Service-Worker. It may be nil.
-	Header http.Header
-	// Source says who spelled the host.
-	Source Source
-	// Skip holds rules to leave out for this request.
-	Skip Set
-}
+// actions holds the rules that act on one request, by what they do.
+type actions struct{ redirect, rewrite Set }
 
-// IsSubRequest reports whether a browser sent the request for one of the site's
-// own pages, and not to navigate: an image, a script, a fetch.
-func (r *Request) IsSubRequest() bool {
-	return slices.Contains(r.Header["Sec-Fetch-Site"], "same-origin") &&
-		!slices.Contains(r.Header["Sec-Fetch-Mode"], "navigate") &&
-		!slices.Contains(r.Header["Sec-Fetch-Dest"], "document")
-}
+func (a actions) all() Set { return a.redirect | a.rewrite }
 
-// Source says who spelled a request's host. A client cannot mend a proxy's
-// spelling, so a redirect for it would loop.
-type Source uint8
-
-// The sources of a host.
-const (
-	// FromClient is a Host header sent by the client itself.
-	FromClient Source = iota
-	// FromProxy is a trusted proxy's Host header, whose port means nothing to the client.
-	FromProxy
-	// FromForwardedHost is a trusted proxy's X-Forwarded-Host, whose port is the public one.
-	FromForwardedHost
-)
-
-// Action is what is done with a request.
-type Action uint8
-
-// The actions.
-const (
-	// Pass hands the request on unchanged.
-	Pass Action = iota
-	// Redirect answers with the canonical address.
-	Redirect
-	// Rewrite hands the request on under another address.
-	Rewrite
-	// Reject answers 400.
-	Reject
-)
-
-// String returns "pass", "redirect", "rewrite" or "reject".
-func (a Action) String() string {
-	names := [...]string{"pass", "redirect", "rewrite", "reject"}
-	if int(a) >= len(names) {
-		return "Action(" + strconv.Itoa(int(a)) + ")"
+// actionsFor leaves out the rules that a request skips, and spares a page's own
+// sub-requests. No crawler sees those, and a service worker cannot serve what it
+// cached through a redirect.
+func (p *Policy) actionsFor(r *Request) actions {
+	skip := r.Skip | Guard | FollowCanonical
+	a := actions{p.redirect &^ skip, p.rewrite &^ skip}
+	if !r.IsSubRequest() {
+		return a
 	}
-	return names[a]
+	stillRedirect := Scheme | Redirects
+	if a.redirect&Scheme != 0 && r.URL.Scheme == "http" {
+		stillRedirect |= Host | WWW // it leaves its origin anyway, and needs the declared port
+	}
+	return actions{a.redirect & stillRedirect, a.rewrite | a.redirect&(Spelling|SortParams)}
 }
 
-// Decision is a policy's answer to one request.
-type Decision struct {
-	// Action is what to do.
-	Action Action
-	// Exempt reports that rules would have acted, had the request not been
-	// exempt. [Policy.Exemption] gives the reason.
-	Exempt bool
-	// Rules are the rules that fired.
-	Rules Set
-	// Status is the status of a redirect or a rejection.
-	Status int
-	// URL is where a redirect leads, or else what goes upstream.
-	URL canon.URL
-	// Location is a redirect's header: a relative reference where that is safe.
-	Location string
-	// Unshaped is the path before shape rules moved it, if that move is to be
-	// verified. Should the origin not bear it out, decide again with [Shape] in
-	// [Request.Skip].
-	Unshaped string
+// hasURL reports whether a request has a host and a path to judge.
+func hasURL(u canon.URL) bool {
+	return u.Host != "" && u.Host[0] != ':' && strings.HasPrefix(u.Target, "/")
 }
 
 // Decide applies the policy to a request. It allocates nothing for one that is
 // already canonical.
 func (p *Policy) Decide(r Request) Decision {
 	pass := Decision{URL: r.URL}
-	active := p.Active() &^ (r.Skip | Guard)
-	if active == 0 || r.URL.Host == "" || r.URL.Host[0] == ':' || !strings.HasPrefix(r.URL.Target, "/") {
+	declared := p.Active() &^ (r.Skip | Guard)
+	if declared == 0 || !hasURL(r.URL) {
 		return pass
 	}
-	if p.rejectsSlash(r.URL, active) {
+	if p.rejectsSlash(r.URL, declared) {
 		return Decision{Action: Reject, Rules: EncodedSlash, Status: http.StatusBadRequest, URL: r.URL}
 	}
-	all := p.apply(r.URL, active, r.Source)
+	if declared&Redirects != 0 {
+		if last := p.lastMove(&r); last != nil {
+			return last.Decision
+		}
+	}
+	actions := p.actionsFor(&r)
+	active := actions.all()
+	all := p.apply(r.URL, active, r.setting())
 	if all.fired == 0 && !all.badHost {
 		return pass
 	}
@@ -115,33 +65,38 @@ func (p *Policy) Decide(r Request) Decision {
 		}
 		return Decision{Action: Reject, Rules: DefaultPort, Status: http.StatusBadRequest, URL: r.URL}
 	}
-	if active&p.rewrite == 0 {
-		return p.redirectTo(&r, &all)
-	}
 
-	// with is apply, without doing again what all has done.
-	with := func(on Set) form {
-		if (active&^on)&all.fired == 0 && (active&^on)&Shape == 0 {
+	// applyOnly returns the URL under a subset of the rules. It reuses the full
+	// result when no other rule fired, and none could have held a move back.
+	applyOnly := func(on Set) form {
+		if others := active &^ on; others&(all.fired|Reshaping) == 0 {
 			return all
 		}
-		return p.apply(r.URL, on, r.Source)
+		return p.apply(r.URL, on, r.setting())
 	}
-	redirect, rewrite := active&p.redirect, active&p.rewrite
-	if due := with(redirect); due.fired != 0 {
-		to := due
-		if rewrite&^IgnoreParams != 0 {
-			// Rules of two actions may pull against each other across path
-			// blocks. The destination must be one that is not redirected again.
-			if both := with(active &^ IgnoreParams); p.apply(both.url, redirect, r.Source).fired == 0 {
-				to = both
-			}
-		}
+	if due := applyOnly(actions.redirect); due.fired != 0 {
+		to := p.destination(&r, actions, due)
 		return p.redirectTo(&r, &to)
 	}
-	if to := with(rewrite); to.fired != 0 {
+	if to := applyOnly(actions.rewrite); to.fired != 0 {
 		return Decision{Action: Rewrite, Rules: to.fired, URL: to.url, Unshaped: to.unshaped}
 	}
 	return pass
+}
+
+// destination returns where a redirect leads, given the request's URL under the
+// rules that redirect. It adds the rules that rewrite, but for ignore_params.
+func (p *Policy) destination(r *Request, actions actions, due form) form {
+	if actions.rewrite&^IgnoreParams == 0 {
+		return due
+	}
+	// Rules of two actions may pull against each other across path blocks. The
+	// destination must be one that is not redirected again.
+	both := p.apply(r.URL, actions.all()&^IgnoreParams, r.setting())
+	if p.apply(both.url, actions.redirect, r.setting()).fired == 0 {
+		return both
+	}
+	return due
 }
 
 func (p *Policy) rejectsSlash(u canon.URL, active Set) bool {
@@ -164,11 +119,11 @@ func (p *Policy) decideExempt(r Request, active Set, badHost bool) Decision {
 	if active&Host != 0 && !urlbyte.IsDefaultPort("https", p.hostPort) {
 		to.Host += p.hostPort
 	}
-	return Decision{Action: Redirect, Exempt: true, Rules: Scheme, Status: p.status(r.Method), URL: to, Location: to.String()}
+	return Decision{Action: Redirect, Exempt: true, Rules: Scheme, Status: keepingMethod(p.config.Status, r.Method), URL: to, Location: to.String()}
 }
 
 func (p *Policy) redirectTo(r *Request, to *form) Decision {
-	d := Decision{Action: Redirect, Rules: to.fired, Status: p.status(r.Method), URL: to.url, Unshaped: to.unshaped}
+	d := Decision{Action: Redirect, Rules: to.fired, Status: keepingMethod(p.config.Status, r.Method), URL: to.url, Unshaped: to.unshaped}
 	// A client would take a raw '#' for a fragment, whichever rules are on.
 	if strings.IndexByte(d.URL.Target, '#') >= 0 {
 		d.URL.Target = strings.ReplaceAll(d.URL.Target, "#", "%23")
@@ -187,29 +142,42 @@ func (p *Policy) redirectTo(r *Request, to *form) Decision {
 	return d
 }
 
-// status is the configured status, unless that would let a client turn the
-// method into GET and lose its body.
-func (p *Policy) status(method string) int {
-	if method != http.MethodGet && method != http.MethodHead {
-		switch p.config.Status {
-		case http.StatusMovedPermanently:
-			return http.StatusPermanentRedirect
-		case http.StatusFound:
-			return http.StatusTemporaryRedirect
-		}
+// keepingMethod returns a redirect's status, or its counterpart where that one
+// would let a client turn the method into GET and lose its body.
+func keepingMethod(status int, method string) int {
+	if method == http.MethodGet || method == http.MethodHead {
+		return status
 	}
-	return p.config.Status
+	switch status {
+	case http.StatusMovedPermanently:
+		return http.StatusPermanentRedirect
+	case http.StatusFound:
+		return http.StatusTemporaryRedirect
+	}
+	return status
 }
 
 // Canonical returns the one form under which the origin sees a GET of the URL,
 // after any redirect and rewrite, and the rules that lead there. It does not
-// ask the origin, and leaves out the rules in skip.
+// ask the origin, and leaves out the rules in skip. A page that has moved to
+// another site gives its address there.
 func (p *Policy) Canonical(u canon.URL, skip Set) (canon.URL, Set) {
+	r := Request{Method: p.config.Methods[0], URL: u, Skip: skip}
 	active := p.Active() &^ (skip | Guard)
-	to := p.apply(u, active, FromClient)
+	var moved Set
+	if active&Redirects != 0 {
+		switch last := p.lastMove(&r); {
+		case last == nil || last.Decision.Action == Reject:
+		case last.foreign:
+			return last.Target, Redirects
+		default:
+			u, moved = last.Target, Redirects
+		}
+	}
+	to := p.apply(u, active, r.setting())
 	if to.fired != 0 && p.urlExemption(u) != "" {
 		d := p.decideExempt(Request{URL: u}, active, to.badHost)
-		return d.URL, d.Rules
+		return d.URL, d.Rules | moved
 	}
-	return to.url, to.fired
+	return to.url, to.fired | moved
 }

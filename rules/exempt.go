@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
@@ -21,6 +22,8 @@ func (p *Policy) Exemption(r Request) string {
 		return "upgrade_header"
 	case len(r.Header["Service-Worker"]) > 0:
 		return "service_worker_header"
+	case slices.ContainsFunc(r.Header["Authorization"], match.SignsURL):
+		return "signed"
 	}
 	return p.urlExemption(r.URL)
 }
@@ -31,10 +34,14 @@ func (p *compiled) urlExemption(u canon.URL) string {
 	if reason := p.pathExemption(spell(path)); reason != "" && !holdsDotSegment(path) {
 		return reason
 	}
-	if query != "" && p.signed.Count(query) > 0 {
+	if p.isSigned(query) {
 		return "signed"
 	}
 	return ""
+}
+
+func (p *compiled) isSigned(query string) bool {
+	return query != "" && (p.signed.Count(query) > 0 || match.HasSignatureValue(query))
 }
 
 func (p *compiled) pathExemption(spelled string) string {

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,171 +11,158 @@ import (
 
 // pair is one piece of a query, split on '&' alone and never re-encoded.
 type pair struct {
-	raw            string
-	nameLen, index int32
-	pinned, gone   bool // a pinned pair is empty or ignored: no later rule touches it
+	raw     string
+	nameLen int32
+	index   int32 // its place in the query, set by movable
+	pinned  bool  // it is empty or ignored, so no other rule moves or removes it
+	gone    bool  // the next sweep removes it
 }
 
 func (p *pair) name() string { return p.raw[:p.nameLen] }
 
-const stackPairs = 8
+// query is a query while rules edit it.
+type query struct {
+	block      *block
+	pinIgnored bool
+	pairs      []pair
+	scratch    []pair
+}
 
-var longQueries = sync.Pool{New: func() any { return new([]pair) }}
+var queries = sync.Pool{New: func() any { return new(query) }}
 
 // editQuery applies the parameter rules in on, and returns those that fired.
-func (b *block) editQuery(query string, on Set, pinIgnored bool) (string, Set) {
-	pinIgnored = pinIgnored && b.rules&IgnoreParams != 0
-	if on &= b.rules & params; on == 0 {
-		return query, 0
+// With pinIgnored, the names of ignore_params are spared by the other rules.
+func (b *block) editQuery(text string, on Set, pinIgnored bool) (string, Set) {
+	q := queries.Get().(*query)
+	q.block, q.pinIgnored = b, pinIgnored && b.rules&IgnoreParams != 0
+	for raw := range strings.SplitSeq(text, "&") {
+		q.pairs = append(q.pairs, q.newPair(raw))
 	}
-	n := strings.Count(query, "&") + 1
-	if n <= stackPairs {
-		var room [2 * stackPairs]pair
-		return b.editPairs(query, on, pinIgnored, room[:2*n])
-	}
-	room := longQueries.Get().(*[]pair)
-	defer longQueries.Put(room)
-	*room = slices.Grow((*room)[:0], 2*n)[:2*n]
-	defer clear(*room)
-	return b.editPairs(query, on, pinIgnored, *room)
-}
-
-// editPairs does the work of editQuery in room, which holds every pair twice.
-func (b *block) editPairs(query string, on Set, pinIgnored bool, room []pair) (string, Set) {
 	var fired Set
-	// slots is the query's order; free holds the pairs that may be moved.
-	slots, free := room[:0:len(room)/2], room[len(room)/2:][:0]
-	for rest, more := query, true; more; {
-		var raw string
-		raw, rest, more = match.NextPair(rest)
-		name := match.Name(raw)
-		p := pair{raw: raw, nameLen: int32(len(name)), index: int32(len(slots))}
-		var removedBy Set
+	for _, row := range b.paramRules {
 		switch {
-		case raw == "":
-			p.pinned = true
-		case pinIgnored && b.ignore.Has(name):
-			p.pinned, removedBy = true, on&IgnoreParams
-		case on&DropParams != 0 && b.drop.Has(name):
-			removedBy = DropParams
-		case on&KeepParams != 0 && !b.keep.Has(name):
-			removedBy = KeepParams
-		}
-		if fired |= removedBy; removedBy != 0 {
-			continue
-		}
-		if slots = append(slots, p); !p.pinned {
-			free = append(free, p)
+		case on&row.rule == 0:
+		case row.edit == nil:
+			fired |= row.rule.when(q.removePicked(row))
+		default:
+			fired |= row.rule.when(row.edit(q))
 		}
 	}
-	if on&DuplicateParams != 0 && len(free) > 1 {
-		kept := dropDuplicates(slots, free, b.keepLast)
-		fired |= DuplicateParams.when(len(kept) < len(free))
-		free = kept
+	if fired != 0 {
+		text = q.join(len(text))
 	}
-	if on&SortParams != 0 && !slices.IsSortedFunc(free, byBaseName) {
-		slices.SortFunc(free, byBaseName)
-		fired |= SortParams
-	}
-	if fired == 0 {
-		return query, 0
-	}
-	return join(slots, free, len(query)), fired
+	clear(q.pairs)
+	clear(q.scratch)
+	*q = query{pairs: q.pairs[:0], scratch: q.scratch[:0]}
+	queries.Put(q)
+	return text, fired
 }
 
-// dropDuplicates marks the slots of repeated names as gone, and returns the
-// pairs that remain in their first order.
-func dropDuplicates(slots, free []pair, keepLast bool) []pair {
-	slices.SortFunc(free, func(a, b pair) int {
-		return cmp.Or(compareNames(a.name(), b.name(), false), cmp.Compare(a.index, b.index))
-	})
-	for i := 1; i < len(free); i++ {
-		if name := free[i].name(); compareNames(free[i-1].name(), name, false) == 0 && !isArray(name) {
-			loser := free[i]
-			if keepLast {
-				loser = free[i-1]
-			}
-			slots[loser.index].gone = true
-		}
-	}
-	free = free[:0]
-	for _, p := range slots {
-		if !p.pinned && !p.gone {
-			free = append(free, p)
-		}
-	}
-	return free
+func (q *query) newPair(raw string) pair {
+	name := match.Name(raw)
+	return pair{raw: raw, nameLen: int32(len(name)), pinned: raw == "" || q.pinIgnored && q.block.ignore.Has(name)}
 }
 
-// join writes the pinned pairs in their slots, and the free ones in the others.
-func join(slots, free []pair, size int) string {
-	var query strings.Builder
-	first := true
-	for _, p := range slots {
-		if p.gone {
-			continue
-		}
+// sweep removes the pairs that are marked as gone, and reports whether any was.
+func (q *query) sweep() bool {
+	before := len(q.pairs)
+	q.pairs = slices.DeleteFunc(q.pairs, func(p pair) bool { return p.gone })
+	return len(q.pairs) < before
+}
+
+// movable returns copies of the pairs that are not pinned, each with its index.
+func (q *query) movable() []pair {
+	clear(q.scratch)
+	q.scratch = q.scratch[:0]
+	for i, p := range q.pairs {
 		if !p.pinned {
-			p, free = free[0], free[1:]
+			p.index = int32(i)
+			q.scratch = append(q.scratch, p)
 		}
-		if first {
-			query.Grow(size)
+	}
+	return q.scratch
+}
+
+func (q *query) join(size int) string {
+	var text strings.Builder
+	for i, p := range q.pairs {
+		if i == 0 {
+			text.Grow(size)
 		} else {
-			query.WriteByte('&')
+			text.WriteByte('&')
 		}
-		first = false
-		query.WriteString(p.raw)
+		text.WriteString(p.raw)
 	}
-	return query.String()
+	return text.String()
 }
 
-// byBaseName orders by the name up to its first '[', so that "x[1]" and "x[0]"
-// stay as they came: PHP and Rails build arrays in that order.
-func byBaseName(a, b pair) int {
-	if order := compareNames(a.name(), b.name(), true); order != 0 {
-		return order
-	}
-	return cmp.Compare(a.index, b.index)
-}
+// compareDecoded compares two raw names or values as decoded.
+func compareDecoded(a, b string) int { return compareUpTo(a, b, endOfText) }
 
-// compareNames compares two raw names as decoded.
-func compareNames(a, b string, toBracket bool) int {
+// compareBaseNames compares two raw names as decoded, up to their first '['.
+func compareBaseNames(a, b string) int { return compareUpTo(a, b, '[') }
+
+// endOfText sorts before every byte.
+const endOfText = -1
+
+// compareUpTo compares two pieces of a query as decoded, each up to the byte stop.
+func compareUpTo(a, b string, stop int) int {
 	from := 0
-	for ; from < min(len(a), len(b)) && literal(a[from]) && literal(b[from]); from++ {
+	for ; from < min(len(a), len(b)) && isLiteral(a[from]) && isLiteral(b[from]); from++ {
 		if a[from] != b[from] {
 			return int(a[from]) - int(b[from])
 		}
 	}
-	next := func(s string, i int) (int, int) {
-		if i == len(s) {
-			return -1, i
-		}
-		c, after := urlbyte.NextInQuery(s, i)
-		if toBracket && c == '[' {
-			return -1, i
-		}
-		return int(c), after
-	}
 	for i, j := from, from; ; {
 		var x, y int
-		x, i = next(a, i)
-		y, j = next(b, j)
-		if x != y || x < 0 {
+		x, i = nextBefore(a, i, stop)
+		y, j = nextBefore(b, j, stop)
+		if x != y || x == endOfText {
 			return x - y
 		}
 	}
 }
 
-// literal reports whether a byte of a name stands for itself and does not end its base.
-func literal(c byte) bool { return c != '%' && c != '+' && c != '[' }
+// isLiteral reports whether a byte of a name stands for itself and does not end its base.
+func isLiteral(c byte) bool { return c != '%' && c != '+' && c != '[' }
+
+// nextBefore returns the decoded byte at s[i] and the index after it. It returns
+// endOfText at the end of s, and for the byte stop.
+func nextBefore(s string, i, stop int) (c, after int) {
+	if i == len(s) {
+		return endOfText, i
+	}
+	decoded, after := urlbyte.NextInQuery(s, i)
+	if int(decoded) == stop {
+		return endOfText, i
+	}
+	return int(decoded), after
+}
+
+// sameName reports whether two raw names are equal when decoded, whatever their case.
+func sameName(a, b string) bool {
+	i, j := 0, 0
+	for i < len(a) && j < len(b) {
+		var x, y byte
+		x, i = urlbyte.NextInQuery(a, i)
+		y, j = urlbyte.NextInQuery(b, j)
+		if urlbyte.Lower(x) != urlbyte.Lower(y) {
+			return false
+		}
+	}
+	return i == len(a) && j == len(b)
+}
 
 // isArray reports whether a raw name holds "[]".
 func isArray(name string) bool {
-	var previous, c byte
-	for i := 0; i < len(name); previous = c {
-		if c, i = urlbyte.NextInQuery(name, i); previous == '[' && c == ']' {
+	var previous byte
+	for i := 0; i < len(name); {
+		var c byte
+		c, i = urlbyte.NextInQuery(name, i)
+		if previous == '[' && c == ']' {
 			return true
 		}
+		previous = c
 	}
 	return false
 }

@@ -5,17 +5,22 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/nfc"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // maxMoves is how often a path may be moved before it counts as never settling.
 const maxMoves = 32
 
+// pathMoves holds the rules that [Policy.nextMove] can return.
+const pathMoves = Reshaping&^FollowCanonical | DropParams
+
 // place is a path with what the policy says there.
 type place struct {
-	path, spelled string
-	block         *block
-	exempt        bool
+	path    string
+	spelled string // the path after every spelling rule, on or off
+	block   *block
+	exempt  bool
 }
 
 // locate looks up a path that the spelling rules in on have seen.
@@ -27,98 +32,165 @@ func (p *compiled) locate(path string, on Set) place {
 	return place{path: path, spelled: spelled, block: p.blockFor(spelled), exempt: p.pathExemption(spelled) != ""}
 }
 
-// settle applies shape rules one at a time, since each move may lead into
-// another block, and returns those that fired. A path that never settles stays.
-func (p *compiled) settle(at *place, on Set) (fired Set) {
-	rule, keep := p.nextMove(at, on)
-	if rule == 0 || strings.Contains(at.path, "://") || urlbyte.HasDotSegment(at.path) {
-		return 0
+// settle moves a path by one rule at a time, since each move may lead into
+// another block. It returns the path's last place and the rules that fired. A
+// path that never settles stays where it was.
+func (p *Policy) settle(start place, on Set) (place, Set) {
+	rule := p.nextMove(&start, on)
+	if rule == 0 || strings.Contains(start.path, "://") || urlbyte.HasDotSegment(start.path) {
+		return start, 0
 	}
-	next := *at
+	at, fired := start, Set(0)
 	for range maxMoves {
 		fired |= rule
-		next = p.locate(moved(next.path, rule, keep), on)
-		if rule, keep = p.nextMove(&next, on); rule == 0 {
-			*at = next
-			return fired
+		at = p.locate(p.move(&at, rule), on)
+		rule = p.nextMove(&at, on)
+		if rule == 0 {
+			return at, fired
 		}
+	}
+	return start, 0
+}
+
+// nextMove returns the first rule in on that changes a path, if any does.
+func (p *Policy) nextMove(at *place, on Set) Set {
+	on &= at.block.rules & pathMoves
+	if on == 0 || at.exempt {
+		return 0
+	}
+	if on&DropParams != 0 && at.block.hasDroppedPathParameter(at.path) {
+		return DropParams
+	}
+	rule := p.nextShapeMove(at, on)
+	// A listed path stays even when it is another action's turn, so listed_form need not be in on.
+	if on&ListedForm != 0 || rule != 0 {
+		listed := p.listedSpelling(at.block, at.spelled)
+		if listed == at.spelled || p.awaitsList(at.block) {
+			return 0
+		}
+		if listed != "" && on&ListedForm != 0 {
+			rule = ListedForm
+		}
+	}
+	if rule != 0 && match.IsOwnershipFile(at.spelled) {
+		return 0
+	}
+	return rule
+}
+
+// nextShapeMove is nextMove for the rules that need no list.
+func (p *compiled) nextShapeMove(at *place, on Set) Set {
+	path, b := at.path, at.block
+	switch {
+	case on&RepairLinks != 0 && repairedLength(path) < len(path):
+		return RepairLinks
+	case on&UnicodeNFC != 0 && !nfc.IsComposed(path):
+		return UnicodeNFC
+	case on&LowercasePath != 0 && indexUpper(path, 0) >= 0 && p.files.Kind(at.spelled) == match.NoFile:
+		return LowercasePath
+	case on&StripScript != 0 && b.hasScript(path):
+		return StripScript
+	}
+	if path[len(path)-1] == '/' {
+		return TrailingSlash.when(on&TrailingSlash != 0 && !b.addSlash && path != "/")
+	}
+	last := lastSegment(path)
+	switch {
+	case on&StripIndex != 0 && b.isIndex(last, on&StripExtension != 0):
+		return StripIndex
+	case on&StripExtension != 0 && b.strippedEnding(last) != "":
+		return StripExtension
+	case on&TrailingSlash != 0 && b.addSlash && p.files.Kind(at.spelled) == match.NoFile:
+		return TrailingSlash
 	}
 	return 0
 }
 
-// nextMove returns the first shape rule that changes the path, and how many of
-// the path's bytes that rule leaves as they are.
-func (p *compiled) nextMove(at *place, on Set) (rule Set, keep int) {
+// move returns the path after the rule that nextMove returned.
+func (p *Policy) move(at *place, rule Set) string {
 	path, b := at.path, at.block
-	if on &= b.rules & Shape; on == 0 || at.exempt {
-		return 0, 0
+	switch rule {
+	case DropParams:
+		return b.dropPathParameters(path)
+	case ListedForm:
+		return p.listedSpelling(b, at.spelled)
+	case RepairLinks:
+		return path[:repairedLength(path)]
+	case UnicodeNFC:
+		return nfc.Compose(path)
+	case LowercasePath:
+		return lowercase(path)
+	case StripScript:
+		start, end := b.findScript(path)
+		return path[:start] + path[end:]
+	case StripIndex:
+		return strings.TrimSuffix(path, lastSegment(path))
+	case StripExtension:
+		return strings.TrimSuffix(path, b.strippedEnding(lastSegment(path)))
 	}
-	if on&LowercasePath != 0 {
-		if i := indexUpper(path, 0); i >= 0 && p.files.Kind(at.spelled) == match.NoFile {
-			return LowercasePath, i
-		}
-	}
-	last := path[strings.LastIndexByte(path, '/')+1:]
-	if last == "" {
-		if on&TrailingSlash != 0 && !b.addSlash && path != "/" {
-			return TrailingSlash, max(1, len(strings.TrimRight(path, "/")))
-		}
-		return 0, 0
-	}
-	if on&StripIndex != 0 && b.isIndex(last, on&StripExtension != 0) {
-		return StripIndex, len(path) - len(last)
-	}
-	if on&StripExtension != 0 {
-		for _, ending := range b.endings {
-			if stem, ok := strings.CutSuffix(last, ending); ok && stem != "" && urlbyte.Dots(stem) == 0 {
-				return StripExtension, len(path) - len(ending)
-			}
-		}
-	}
-	if on&TrailingSlash != 0 && b.addSlash && p.files.Kind(at.spelled) == match.NoFile {
-		return TrailingSlash, len(path)
-	}
-	return 0, 0
-}
-
-// moved returns the path after a move of nextMove.
-func moved(path string, rule Set, keep int) string {
-	switch {
-	case rule == LowercasePath:
-		return lowercase(path, keep)
-	case keep == len(path):
+	if b.addSlash {
 		return path + "/"
 	}
-	return path[:keep]
+	return path[:max(1, len(strings.TrimRight(path, "/")))]
 }
 
+func lastSegment(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+// isIndex reports whether a segment is an index name. Where endings are
+// stripped, "index" counts as "index.html" does.
 func (b *block) isIndex(segment string, stripsEndings bool) bool {
 	for _, name := range b.indexes {
-		if ending, ok := strings.CutPrefix(name, segment); ok && (ending == "" || stripsEndings && slices.Contains(b.endings, ending)) {
+		ending, found := strings.CutPrefix(name, segment)
+		if found && (ending == "" || stripsEndings && slices.Contains(b.endings, ending)) {
 			return true
 		}
 	}
 	return false
 }
 
+// strippedEnding returns the ending that strip_extension takes off a segment,
+// or "". It leaves one whose loss would make an empty or a dot segment.
+func (b *block) strippedEnding(segment string) string {
+	for _, ending := range b.endings {
+		stem, found := strings.CutSuffix(segment, ending)
+		if found && stem != "" && urlbyte.Dots(stem) == 0 {
+			return ending
+		}
+	}
+	return ""
+}
+
+func (b *block) hasScript(path string) bool {
+	_, end := b.findScript(path)
+	return end > 0
+}
+
+// findScript returns the span of a script's name with the slash before it, or
+// zeros. A name that ends the path is no match: that is strip_index's work.
+func (b *block) findScript(path string) (start, end int) {
+	for _, script := range b.scripts {
+		if i := strings.Index(path, script); i >= 0 {
+			return i, i + len(script) - len("/")
+		}
+	}
+	return 0, 0
+}
+
 // indexUpper finds the next upper-case letter that is not part of an escape.
 func indexUpper(path string, from int) int {
-	for i := from; i < len(path); i++ {
-		if c := path[i]; c-'A' < 26 {
+	for i := from; i < len(path); {
+		if 'A' <= path[i] && path[i] <= 'Z' {
 			return i
-		} else if c == '%' {
-			if _, ok := urlbyte.Escape(path, i); ok {
-				i += 2
-			}
 		}
+		_, i = urlbyte.Next(path, i)
 	}
 	return -1
 }
 
-func lowercase(path string, firstUpper int) string {
+func lowercase(path string) string {
 	lower := []byte(path)
-	for i := firstUpper; i >= 0; i = indexUpper(path, i+1) {
-		lower[i] |= 0x20
+	for i := indexUpper(path, 0); i >= 0; i = indexUpper(path, i+1) {
+		lower[i] = urlbyte.Lower(path[i])
 	}
 	return string(lower)
 }

@@ -54,7 +54,8 @@ func (p *Policy) applySite(f *form, on Set, source Source) {
 		return
 	}
 	f.fired |= moved
-	if u.Host = name + port; source != FromClient {
+	u.Host = name + port
+	if source != FromClient {
 		u.Host, _, _ = canon.All.Host(u.Scheme, u.Host)
 	}
 }

@@ -1,12 +1,18 @@
 package rules
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/caddycanonical/caddy-canonical/internal/url/placeholder"
 )
 
 // Switch is an option that is on, off or not set. In JSON it is a boolean, "on" or "off".
@@ -23,10 +29,14 @@ func (s Switch) MarshalJSON() ([]byte, error) { return json.Marshal(s == On) }
 
 // UnmarshalJSON reads a boolean, "on" or "off".
 func (s *Switch) UnmarshalJSON(data []byte) error {
-	switch string(data) {
-	case "true", `"on"`:
+	text, _, err := readText(data)
+	if err != nil {
+		return err
+	}
+	switch text {
+	case "true", "on":
 		*s = On
-	case "false", `"off"`:
+	case "false", "off":
 		*s = Off
 	case "null":
 	default:
@@ -74,8 +84,11 @@ type Size int64
 
 // UnmarshalJSON reads a number or text with a unit.
 func (s *Size) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) != nil {
+	text, isString, err := readText(data)
+	if err != nil {
+		return err
+	}
+	if !isString {
 		return json.Unmarshal(data, (*int64)(s))
 	}
 	n, err := humanize.ParseBytes(text)
@@ -91,16 +104,37 @@ type Duration time.Duration
 
 // UnmarshalJSON reads a number or text with a unit.
 func (d *Duration) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) != nil {
+	text, isString, err := readText(data)
+	if err != nil {
+		return err
+	}
+	if !isString {
 		return json.Unmarshal(data, (*int64)(d))
 	}
-	parsed, err := time.ParseDuration(text)
+	parsed, err := time.ParseDuration(days.ReplaceAllStringFunc(text, inHours))
 	if err != nil {
-		return fmt.Errorf("%s is no duration: write one such as 5m or 24h", data)
+		return fmt.Errorf("%s is no duration: write one such as 5m, 12h or 1d", data)
 	}
 	*d = Duration(parsed)
 	return nil
+}
+
+// days matches the unit that Caddy's durations have beyond Go's.
+var days = regexp.MustCompile(`(?:\d+\.?\d*|\.\d+)d`)
+
+func inHours(days string) string {
+	n, _ := strconv.ParseFloat(strings.TrimSuffix(days, "d"), 64) // too many give infinity, which is no duration
+	return strconv.FormatFloat(24*n, 'f', -1, 64) + "h"
+}
+
+// readText returns a JSON string with its {env.*} placeholders replaced, and
+// any other JSON value as it is written.
+func readText(data []byte) (text string, isString bool, err error) {
+	if !bytes.HasPrefix(data, []byte(`"`)) || json.Unmarshal(data, &text) != nil {
+		return string(data), false, nil
+	}
+	text, err = placeholder.Expand(text)
+	return text, true, err
 }
 
 // OptionError is a mistake in one option of a [Config].

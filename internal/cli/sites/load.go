@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/netip"
 	"slices"
 
+	"github.com/caddycanonical/caddy-canonical/internal/origin/sitepolicy"
+	"github.com/caddycanonical/caddy-canonical/internal/url/placeholder"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -138,6 +141,31 @@ func (l *loader) readRoute(route routeJSON, earlier []routeJSON, gates []gate, d
 	return nil
 }
 
+// compile builds a policy as the server does. Files that are not here, as when
+// the command runs away from the server, leave their rules out with a warning.
+func (l *loader) compile(config rules.Config) (*rules.Policy, error) {
+	config, err := placeholder.ExpandAll(config)
+	if err != nil {
+		return nil, err
+	}
+	policy, err := rules.Compile(config)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := sitepolicy.Read(policy, l.sites.warn)
+	if errors.Is(err, fs.ErrNotExist) {
+		l.sites.warn(fmt.Sprintf("redirects and listed_form are left out: %v. Run from the server's working folder", err))
+		return policy, nil
+	}
+	return loaded, err
+}
+
+func (s *Sites) warn(message string) {
+	if !slices.Contains(s.Warnings, message) {
+		s.Warnings = append(s.Warnings, message)
+	}
+}
+
 func (l *loader) readHandler(raw json.RawMessage, gates []gate) error {
 	var config struct {
 		Handler string `json:"handler"`
@@ -149,7 +177,7 @@ func (l *loader) readHandler(raw json.RawMessage, gates []gate) error {
 	if err := decoder.Decode(&config); err != nil {
 		return err
 	}
-	policy, err := rules.Compile(config.Config)
+	policy, err := l.compile(config.Config)
 	if err != nil {
 		return err
 	}

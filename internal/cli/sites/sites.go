@@ -19,6 +19,9 @@ import (
 
 // Sites is a configuration. It is not safe for concurrent use.
 type Sites struct {
+	// Warnings say what the policies lack here that they have in the server.
+	Warnings []string
+
 	servers  []server
 	handlers []*Handler
 	chosen   *canon.URL // by Choose

@@ -1,0 +1,105 @@
+package redirects
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
+)
+
+// readTable reads rows with a source, a target and an optional status. A row always applies.
+func (r *Reader) readTable(l layout) error {
+	reader := newCSV(&r.text, l.separator)
+	reader.ReuseRecord = true
+	var skipped *Mistake // the first row that was taken for a title
+	started := false
+	for {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) && !started && skipped != nil {
+			return skipped
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i := range cells {
+			cells[i] = trim(cells[i])
+		}
+		number, _ := reader.FieldPos(0)
+		if number < l.headerLine || isBlank(cells) || isComment(cells) || slices.Equal(cells, l.header) {
+			continue
+		}
+		if !started && l.header == nil && !slices.ContainsFunc(cells, moved.IsAddress) {
+			if skipped == nil {
+				skipped = &Mistake{Line: number, Err: errors.New("no row has a source and a target: write rows such as /old,/new,301")}
+			}
+			continue
+		}
+		started = true
+		if err := r.take(l.parseRow(number, cells)); err != nil {
+			return err
+		}
+	}
+}
+
+func isBlank(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" })
+}
+
+func (l *layout) parseRow(number int, cells []string) (moved.Line, error) {
+	cell := func(column int) string {
+		if column < 0 || column >= len(cells) {
+			return ""
+		}
+		return cells[column]
+	}
+	line := moved.Line{Number: number, Source: cell(l.source), Target: cell(l.target)}
+	if slices.ContainsFunc(cells, l.swallowedRows) || strings.Contains(line.Source, "\n") || strings.Contains(line.Target, "\n") {
+		return line, errors.New("a quote opens here and runs on into the next line: close it, or remove it")
+	}
+	if l.header != nil && len(cells) > len(l.header) && !isBlank(cells[len(l.header):]) {
+		return line, fmt.Errorf("the row has more cells than the header: put an address that holds %q in quotes, or name the extra column", l.separator)
+	}
+	status := cell(l.status)
+	if status == "" && isStatus(line.Target) {
+		line.Target, status = "", line.Target // as in /gone,410
+	}
+	var err error
+	line.Status, err = parseStatus(status)
+	return line, err
+}
+
+// swallowedRows reports whether a cell with a line break holds what looks like another row.
+func (l *layout) swallowedRows(cell string) bool {
+	_, rest, _ := strings.Cut(cell, "\n")
+	for line := range strings.Lines(rest) {
+		if strings.ContainsRune(line, l.separator) && moved.IsAddress(strings.TrimLeft(line, `" `)) {
+			return true
+		}
+	}
+	return false
+}
+
+// parseStatus reads "301", "301.0", "301 Moved Permanently" or "permanent". An empty cell gives 0.
+func parseStatus(cell string) (int, error) {
+	digits := cell
+	if end := strings.IndexAny(cell, " .,!"); end >= 0 {
+		digits = cell[:end]
+	}
+	switch {
+	case cell == "":
+		return 0, nil
+	case isStatus(digits):
+		return strconv.Atoi(digits)
+	case strings.EqualFold(digits, "permanent"):
+		return http.StatusMovedPermanently, nil
+	case strings.EqualFold(digits, "temporary"):
+		return http.StatusFound, nil
+	}
+	return 0, fmt.Errorf("%.200q is no status: write one such as 301, 302 or 410, or name the columns in a header, as in source,target,status", cell)
+}

@@ -1,0 +1,162 @@
+package sitepolicy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/format/redirects"
+	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+// tableReader reads the files of one redirects option.
+type tableReader struct {
+	folding  moved.Folding
+	previous *moved.Table // the last good one, or nil
+	opening  func(name string)
+	leftOut  func(file string, line int, reason string)
+}
+
+func (t *tableReader) read(files []string) (*moved.Table, error) {
+	size := 0
+	for _, name := range files {
+		t.opening(name)
+		if info, err := os.Stat(name); err == nil {
+			size += int(min(info.Size(), redirects.MaxSize+1))
+		}
+	}
+	if size > redirects.MaxSize {
+		return nil, fmt.Errorf("%s: %w", strings.Join(files, ", "), redirects.ErrTooLarge)
+	}
+	builder := moved.NewBuilder(t.folding, size)
+	var reader redirects.Reader
+	for _, name := range files {
+		var last moved.Line
+		builder.StartFile(name)
+		reader.Line = func(line moved.Line) error {
+			last = line
+			return builder.Add(line)
+		}
+		reader.LeftOut = func(line moved.Line, reason string) { t.leftOut(name, line.Number, reason) }
+		if err := readFile(name, &reader); err != nil {
+			return nil, err
+		}
+		if reader.EndedInLine() && t.isCutShort(last) {
+			return nil, &redirects.Mistake{File: name, Line: last.Number,
+				Err: errors.New("the file ends inside this line's target, as if half-written: if that is meant, end the line with a line break")}
+		}
+	}
+	return builder.Table(), nil
+}
+
+func readFile(name string, reader *redirects.Reader) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return reader.Read(name, file)
+}
+
+// isCutShort reports whether a line is the start of one that the last good table has.
+func (t *tableReader) isCutShort(line moved.Line) bool {
+	u, _, err := moved.Example(line)
+	if t.previous == nil || err != nil {
+		return false
+	}
+	s := moved.Spelling{Host: t.folding.Host(moved.HostName(u.Host)), Path: u.Path(), Query: u.Query(), Key: t.folding.Path(u.Path())}
+	old, found := t.previous.Find(&moved.Request{Asked: s, Canonical: s}, 0)
+	return found && old.Template != line.Target && strings.HasPrefix(old.Template, line.Target)
+}
+
+// leftOut gathers the lines that cannot be honoured, for one message.
+type leftOut struct {
+	named []string
+	// files holds the last line and the count for each file, since a file may be read for two tables.
+	files map[string]*leftOutOfFile
+}
+
+type leftOutOfFile struct{ lastLine, count int }
+
+const maxNamed = 20
+
+func (l *leftOut) add(file string, line int, reason string) {
+	if l.files == nil {
+		l.files = map[string]*leftOutOfFile{}
+	}
+	if l.files[file] == nil {
+		l.files[file] = &leftOutOfFile{}
+	}
+	seen := l.files[file]
+	if line <= seen.lastLine {
+		return
+	}
+	seen.lastLine = line
+	seen.count++
+	if len(l.named) < maxNamed {
+		l.named = append(l.named, fmt.Sprintf("%s:%d (%s)", file, line, reason))
+	}
+}
+
+func (l *leftOut) String() string {
+	if len(l.named) == 0 {
+		return ""
+	}
+	unnamed := -len(l.named)
+	for _, file := range l.files {
+		unnamed += file.count
+	}
+	message := "redirects leaves out what it cannot honour: " + strings.Join(l.named, ", ")
+	if unnamed > 0 {
+		message += fmt.Sprintf(", and %d more that caddy canonical redirects check lists", unnamed)
+	}
+	return message
+}
+
+// Cycles yields the lines of each cycle in a policy's table, once for every line that leads into it.
+func Cycles(policy *rules.Policy, table *moved.Table) iter.Seq[[]rules.Move] {
+	return func(yield func([]rules.Move) bool) {
+		home := Home(policy)
+		for host, target := range table.Targets() {
+			u := canon.URL{Scheme: "https", Host: cmp.Or(host, home)}
+			u.Target, _, _ = strings.Cut(target, "#")
+			if u.Target[0] != '/' {
+				sourceHost := u.Host
+				u, _ = canon.Parse(target) // the table has parsed it before
+				if name := moved.HostName(u.Host); name != moved.HostName(sourceHost) && !table.NamesHost(name) {
+					continue // it leaves the site
+				}
+			}
+			if cycle := policy.Cycle(u); cycle != nil && !yield(cycle) {
+				return
+			}
+		}
+	}
+}
+
+// Home returns the host on which lines without one are tried: the declared one,
+// or else a name that no site has.
+func Home(policy *rules.Policy) string { return cmp.Or(policy.Config().Host, "site.invalid") }
+
+// DescribeCycle names a cycle's lines, and the fix.
+func DescribeCycle(cycle []rules.Move) string {
+	const shown = 10
+	var steps []string
+	for _, m := range cycle[:min(len(cycle), shown)] {
+		steps = append(steps, fmt.Sprintf("%.200s (%s:%d)", moved.ShowSamples(m.Source.Target), m.File, m.Line))
+	}
+	last := cycle[len(cycle)-1].Target
+	if !slices.ContainsFunc(cycle, func(m rules.Move) bool { return m.Source == last }) {
+		return fmt.Sprintf("a cycle, or a chain of more than %d lines, starts with %s: point its lines at their last target", len(cycle)-1, strings.Join(steps, " -> "))
+	}
+	if len(cycle) > shown {
+		steps = append(steps, "...")
+	}
+	return fmt.Sprintf("these lines are a cycle: %s -> %.200s: remove one, or point it at a page", strings.Join(steps, " -> "), moved.ShowSamples(last.Target))
+}

@@ -1,0 +1,255 @@
+package rules
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
+)
+
+// maxChain is how many lines a request may meet. More count as a cycle.
+const maxChain = 100
+
+// Move is one line of a redirects file that a request meets.
+type Move struct {
+	// File and Line say where the line stands.
+	File string
+	Line int
+	// Source is the URL that met the line, and Canonical is that URL under the
+	// policy's other rules. A page at either is a page at the source.
+	Source, Canonical canon.URL
+	// Yields reports that the line gives way to a page that the origin serves at
+	// the source. The chain then ends with the move before this one.
+	Yields bool
+	// Target is where the line leads, before the policy's other rules. It is the
+	// zero URL for a line that answers 404 or 410.
+	Target canon.URL
+	// Decision is the request's one hop if the chain ends after this line. For
+	// 404 and 410 it is a [Reject] with that status. Its Unshaped is the target's path.
+	Decision Decision
+
+	status    int
+	fragment  string
+	foreign   bool // Target is on another site
+	errorPage bool // see moved.Match.ErrorPage
+}
+
+// Moves returns the chain of lines that a request meets, in order. It returns
+// nil for a request that meets none or is exempt, and then allocates nothing if
+// the URL is canonical. [Policy.Decide] takes the last move, as if no line
+// yielded. If the first line does yield, decide with [Redirects] in [Request.Skip].
+func (p *Policy) Moves(r Request) []Move {
+	chain, endless := p.follow(&r)
+	if endless {
+		return nil
+	}
+	actions := p.actionsFor(&r)
+	if actions.redirect&Redirects == 0 {
+		// Only a redirect can take a client to another site.
+		if i := slices.IndexFunc(chain, func(m Move) bool { return m.foreign }); i >= 0 {
+			chain = chain[:i]
+		}
+	}
+	if len(chain) == 0 {
+		return nil
+	}
+	status, fragment := 0, ""
+	for i := range chain {
+		m := &chain[i]
+		if status == 0 || !isTemporary(status) && isTemporary(m.status) {
+			status = m.status
+		}
+		fragment = cmp.Or(m.fragment, fragment)
+		switch {
+		case m.status >= http.StatusBadRequest:
+			m.Decision = Decision{Action: Reject, Rules: Redirects, Status: m.status, URL: r.URL}
+		case actions.redirect&Redirects != 0:
+			m.Decision = p.redirectMoved(&r, m, actions)
+			m.Decision.Status = keepingMethod(status, r.Method)
+			m.Decision.Location += fragment
+		default:
+			m.Decision = p.rewriteMoved(r, m, actions)
+		}
+	}
+	return chain
+}
+
+// Cycle returns the lines that a GET of the URL would meet again and again, or
+// nil. A policy lets such a request pass, and never redirects it.
+func (p *Policy) Cycle(u canon.URL) []Move {
+	chain, endless := p.follow(&Request{Method: p.config.Methods[0], URL: u})
+	if !endless {
+		return nil
+	}
+	last := chain[len(chain)-1].Target
+	return chain[max(0, slices.IndexFunc(chain, func(m Move) bool { return m.Source == last })):]
+}
+
+// lastMove returns the end of a request's chain, for a caller that cannot ask
+// the origin. Only a folder's error page is taken to yield.
+func (p *Policy) lastMove(r *Request) *Move {
+	chain := p.Moves(*r)
+	if len(chain) > 0 && chain[len(chain)-1].errorPage {
+		chain = chain[:len(chain)-1]
+	}
+	if len(chain) == 0 {
+		return nil
+	}
+	return &chain[len(chain)-1]
+}
+
+func isTemporary(status int) bool {
+	return status == http.StatusFound || status == http.StatusSeeOther || status == http.StatusTemporaryRedirect
+}
+
+// follow returns the lines that a request meets, without their decisions, and
+// whether they come back to a URL or go on too long.
+func (p *Policy) follow(r *Request) (chain []Move, endless bool) {
+	if p.lists == nil || p.Active()&^r.Skip&Redirects == 0 || !hasURL(r.URL) || p.rejectsSlash(r.URL, p.Active()&^r.Skip) {
+		return nil, false
+	}
+	for u := r.URL; ; {
+		m, found := p.nextLine(u, r.Source)
+		if !found || len(chain) == 0 && p.Exemption(*r) != "" {
+			return chain, false
+		}
+		chain = append(chain, m)
+		if m.foreign || m.status >= http.StatusBadRequest {
+			return chain, false
+		}
+		u = m.Target
+		if len(chain) > maxChain || slices.ContainsFunc(chain, func(earlier Move) bool { return earlier.Source == u }) {
+			return chain, true
+		}
+	}
+}
+
+// nextLine returns the first line that a URL matches, and is not the target of.
+func (p *Policy) nextLine(u canon.URL, source Source) (Move, bool) {
+	canonical := p.matchedForm(u, source)
+	if canonical.badHost {
+		return Move{}, false
+	}
+	request := moved.Request{Asked: p.spelling(u)}
+	request.Canonical = request.Asked
+	if canonical.url != u {
+		request.Canonical = p.spelling(canonical.url)
+	}
+	own := p.movedPages(p.blockFor(request.Asked.Path))
+	for i, table := range [...]*moved.Table{own, p.movedPages(p.blockFor(request.Canonical.Path))} {
+		if table == nil || i > 0 && table == own {
+			continue
+		}
+		for line, found := table.Find(&request, 0); found; line, found = table.Find(&request, line.Order) {
+			if p.urlExemption(u) != "" {
+				return Move{}, false
+			}
+			m := p.newMove(table, &line, u, canonical.url)
+			if !p.isOwnTarget(&m, source) {
+				return m, true
+			}
+		}
+	}
+	return Move{}, false
+}
+
+// matchedForm returns the form in which a URL is matched besides its own. It
+// takes no notice of skipped rules, so that a chain is the same whatever the
+// origin has said of its shapes.
+func (p *Policy) matchedForm(u canon.URL, source Source) form {
+	return p.apply(u, p.Active()&^IgnoreParams|Spelling, setting{source: source})
+}
+
+func (p *Policy) spelling(u canon.URL) moved.Spelling {
+	path, query, _ := strings.Cut(spell(u.Target), "?")
+	return moved.Spelling{Host: moved.HostName(u.Host), Path: path, Query: query, Key: p.sourceKey(path)}
+}
+
+func (p *Policy) newMove(table *moved.Table, line *moved.Match, u, canonical canon.URL) Move {
+	m := Move{
+		File: line.File, Line: line.Line, Source: u, Canonical: canonical, Yields: line.Yields,
+		status: cmp.Or(line.Status, p.config.Status), errorPage: line.ErrorPage,
+	}
+	if m.status >= http.StatusBadRequest {
+		return m
+	}
+	target, _, _ := strings.Cut(line.Target, "#")
+	m.fragment = line.Target[len(target):]
+	m.Target = canon.URL{Scheme: u.Scheme, Host: u.Host, Target: target}
+	if target[0] != '/' {
+		m.Target, _ = canon.Parse(target) // the table has parsed it before
+		m.foreign = !p.isOwnHost(table, m.Target.Host, u.Host)
+	}
+	if strings.Contains(m.Target.Target, "?") {
+		m.Target.Target = strings.TrimSuffix(m.Target.Target, "?") // a bare "?" only drops the query
+	} else if line.Query != "" {
+		m.Target.Target += "?" + line.Query
+	}
+	return m
+}
+
+// isOwnHost reports whether this policy serves a target's host too: it is the
+// request's, the declared one, the www twin of either, or one that a source names.
+func (p *Policy) isOwnHost(table *moved.Table, host, askedHost string) bool {
+	name, port := urlbyte.SplitHostPort(host)
+	_, askedPort := urlbyte.SplitHostPort(askedHost)
+	if port != "" && port != askedPort && port != p.hostPort {
+		return false
+	}
+	folded := p.sourceHost(name)
+	return folded == p.sourceHost(moved.HostName(askedHost)) || folded == p.hostName || table.NamesHost(name) || table.NamesHost(folded)
+}
+
+// isOwnTarget reports whether a move's source is its target already, as that is
+// written or in canonical form. "/about /about/" does not move "/about/".
+func (p *Policy) isOwnTarget(m *Move, source Source) bool {
+	if m.foreign || m.status >= http.StatusBadRequest {
+		return false
+	}
+	from, to := m.Canonical, p.matchedForm(m.Target, source).url
+	if from.Target != to.Target || from.Scheme != to.Scheme && to.Scheme == "https" || moved.HostName(from.Host) != moved.HostName(to.Host) {
+		return false
+	}
+	path := spell(m.Source.Path())
+	return path == to.Path() || path == spell(m.Target.Path())
+}
+
+// redirectMoved returns the redirect to a move's target, without its status and fragment.
+func (p *Policy) redirectMoved(r *Request, m *Move, actions actions) Decision {
+	if m.foreign {
+		return Decision{Action: Redirect, Rules: Redirects, URL: m.Target, Location: m.Target.String()}
+	}
+	arrival := *r
+	arrival.URL = m.Target
+	to := form{url: m.Target}
+	if p.urlExemption(m.Target) == "" {
+		to = p.destination(&arrival, actions, p.apply(m.Target, actions.redirect, r.setting()))
+	} else if upgrade := p.decideExempt(arrival, actions.redirect, false); upgrade.Action == Redirect {
+		to = form{url: upgrade.URL, fired: Scheme}
+	}
+	to.fired |= Redirects
+	if m.Target.Host != r.URL.Host {
+		arrival.Source = FromClient // the line's port is no proxy's
+	}
+	arrival.URL = r.URL
+	return p.redirectTo(&arrival, &to)
+}
+
+// rewriteMoved serves a move's target in place. Rules that redirect the request come first.
+func (p *Policy) rewriteMoved(r Request, m *Move, actions actions) Decision {
+	s := r.setting()
+	r.Skip |= Redirects | Shape
+	if d := p.Decide(r); d.Action == Redirect {
+		return d
+	}
+	to := form{url: m.Target}
+	to.url.Scheme = r.URL.Scheme
+	if p.urlExemption(to.url) == "" {
+		to = p.apply(to.url, actions.all(), s)
+	}
+	return Decision{Action: Rewrite, Rules: to.fired | Redirects, URL: to.url, Unshaped: to.unshaped}
+}
