@@ -20,7 +20,9 @@ func (c *command) takesConfig() {
 }
 
 // declared returns the sites of --config, or nil without one.
-func (c *command) declared() (*sites.Sites, error) {
+func (c *command) declared() (*sites.Sites, error) { return c.loadSites(sites.Load) }
+
+func (c *command) loadSites(load func([]byte, sites.Matcher) (*sites.Sites, error)) (*sites.Sites, error) {
 	if c.config == "" {
 		if c.site != "" {
 			return nil, errors.New("--site chooses a site of --config: pass that too")
@@ -31,7 +33,7 @@ func (c *command) declared() (*sites.Sites, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := sites.Load(config, compileMatcher)
+	s, err := load(config, compileMatcher)
 	if err == nil && c.site != "" {
 		err = s.Choose(c.site)
 	}

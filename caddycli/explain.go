@@ -29,7 +29,8 @@ type explainer struct {
 func explainCommand() *cobra.Command {
 	e := &explainer{command: newCommand("explain URL...", "Shows each rule that fires on a URL, and what goes upstream",
 		`Shows what the policy does with each URL or path. It sends no request, so it takes for granted
-that the origin bears out a change of shape. Without --config, the spelling rules alone apply.
+that the origin bears out a change of shape, and has no page at the source of a redirects line.
+Without --config, the spelling rules alone apply.
 With --base, each argument is a link, resolved as crawlers and as browsers do.`, "text", "json")}
 	e.takesConfig()
 	e.Flags().StringVarP(&e.method, "method", "X", http.MethodGet, "The request's method")
@@ -39,8 +40,10 @@ With --base, each argument is a link, resolved as crawlers and as browsers do.`,
 	return e.runs("at least one URL", e.run)
 }
 
-func (e *explainer) run(args []string) (err error) {
-	if e.all, err = e.sites(); err != nil {
+func (e *explainer) run(args []string) error {
+	var err error
+	e.all, err = e.sites()
+	if err != nil {
 		return err
 	}
 	e.header = http.Header{}
@@ -51,29 +54,32 @@ func (e *explainer) run(args []string) (err error) {
 		}
 		e.header.Add(name, strings.TrimSpace(value))
 	}
-	one := e.url
+	explainOne := e.explainURL
 	if e.base != "" {
-		one = e.link
+		explainOne = e.explainLink
 	}
 	list := make([]explain.Explanation, len(args))
 	for i, arg := range args {
-		if list[i], err = one(arg); err != nil {
+		list[i], err = explainOne(arg)
+		if err != nil {
 			return err
 		}
 	}
 	if e.format == "json" {
 		return printJSON(list)
 	}
-	for i := 0; i < len(list) && err == nil; i++ {
+	for i := range list {
 		if i > 0 {
 			fmt.Println()
 		}
-		err = list[i].Document().WriteText(os.Stdout)
+		if err := list[i].Document().WriteText(os.Stdout); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-func (e *explainer) link(href string) (explain.Explanation, error) {
+func (e *explainer) explainLink(href string) (explain.Explanation, error) {
 	base, err := parseSite("--base", e.base)
 	if err == nil && max(len(href), len(e.base)) > resolve.MaxLink {
 		err = fmt.Errorf("a link and its base may have %d bytes each", resolve.MaxLink)
@@ -82,7 +88,7 @@ func (e *explainer) link(href string) (explain.Explanation, error) {
 		return explain.Explanation{}, err
 	}
 	link := &explain.Link{Base: base.String(), Href: href, Both: resolve.Link(base, href)}
-	result, err := e.url(link.WHATWG)
+	result, err := e.explainURL(link.WHATWG)
 	if err != nil { // it leads off the web, or to another site
 		result = explain.Untouched(link.WHATWG, "")
 	}
@@ -90,12 +96,11 @@ func (e *explainer) link(href string) (explain.Explanation, error) {
 	return result, nil
 }
 
-func (e *explainer) url(text string) (explain.Explanation, error) {
+func (e *explainer) explainURL(text string) (explain.Explanation, error) {
 	u, err := canon.Parse(text)
 	if strings.HasPrefix(text, "/") {
-		if u, err = e.all.Home(); err == nil {
-			u.Target, _, _ = strings.Cut(text, "#")
-		}
+		u, err = e.all.Home()
+		u.Target, _, _ = strings.Cut(text, "#")
 	}
 	if err != nil {
 		return explain.Explanation{}, err
@@ -116,7 +121,8 @@ func (e *explainer) url(text string) (explain.Explanation, error) {
 		warn("warning: the guard is left out: %v", err)
 	}
 	result := explain.Request(h.Policy, judge, r)
-	if result.URL = text; !matched {
+	result.URL = text
+	if !matched {
 		result.Note = "no site address matches " + u.Host + ", so the server would not run this policy: add the host to the site's addresses"
 	}
 	return result, nil

@@ -39,6 +39,14 @@ func TestCaddyfileAndJSONHaveTheSameNames(t *testing.T) {
 func TestMistakesGiveTheirLineAndFix(t *testing.T) {
 	for block, fix := range map[string]string{
 		"!trailing_slash yes":                                   "add or remove",
+		"!redirects":                                            "dist/_redirects",
+		"!listed_form https://example.com/s.xml":                "listed_form url /sitemap.xml",
+		"!listed_form url s.xml":                                "/sitemap.xml",
+		"!drop_defaults page":                                   "page=1",
+		"!strip_script /index.php":                              "not a file name",
+		"!hold_size 64":                                         "64MB",
+		"!status {env.NOT_SET}":                                 "set the environment variable NOT_SET",
+		"guard {\n!endless refuse\n}":                           "add facets or calendar",
 		"!strip_index true":                                     "or no value",
 		"!except /hook, /api/*":                                 "spaces alone",
 		"!except /hook,/api":                                    "spaces alone",
@@ -81,5 +89,19 @@ func TestMistakesGiveTheirLineAndFix(t *testing.T) {
 		if _, err := parse("canonical {\n" + before + after + "\n}"); err == nil || !strings.HasSuffix(err.Error(), place) || !strings.Contains(err.Error(), fix) {
 			t.Errorf("%q: got %v, want %q %s", block, err, fix, place)
 		}
+	}
+}
+
+func TestPlaceholders(t *testing.T) {
+	t.Setenv("TTL", "1d")
+	t.Setenv("STATUS", "301")
+	t.Setenv("SORT", "off")
+	h, err := parse("canonical {\nhost {env.ONLY_THE_SERVER_HAS_IT}\ncache_ttl {env.TTL}\nstatus {env.STATUS}\nsort_params {env.SORT}\n}")
+	const want = `{"status":301,"host":"{env.ONLY_THE_SERVER_HAS_IT}","sort_params":false,"cache_ttl":86400000000000}`
+	if got, _ := json.Marshal(h); err != nil || string(got) != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+	if _, err := parse("canonical {\nwww {env.TTL}\n}"); err == nil || !strings.Contains(err.Error(), `"1d"`) {
+		t.Errorf("a bad value gives %v", err)
 	}
 }

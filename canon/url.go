@@ -62,12 +62,8 @@ func Parse(s string) (URL, error) {
 
 // Normalize returns the URL as [Parse] reads it, respelled by [All].
 func Normalize(s string) (string, error) {
-	if scheme, rest := cutScheme(s); scheme != "" && strings.HasPrefix(s, scheme) {
-		if n := plainName(rest); n > 0 {
-			if target, _, _ := strings.Cut(rest[n:], "#"); plainTarget(target) {
-				return s[:len(s)-len(rest)+n+len(target)], nil
-			}
-		}
+	if length := plainURLLength(s); length > 0 {
+		return s[:length], nil
 	}
 	p, err := split(s)
 	if err != nil {
@@ -80,6 +76,21 @@ func Normalize(s string) (string, error) {
 	w.host(p.Scheme, p.name, p.colonPort)
 	w.target(p.Target)
 	return w.String(), nil
+}
+
+// plainURLLength returns the length of a URL without its fragment, if that is
+// certain to need no change, and else 0.
+func plainURLLength(s string) int {
+	scheme, rest := cutScheme(s)
+	nameLength := plainName(rest)
+	if scheme == "" || !strings.HasPrefix(s, scheme) || nameLength == 0 {
+		return 0
+	}
+	target, _, _ := strings.Cut(rest[nameLength:], "#")
+	if !plainTarget(target) {
+		return 0
+	}
+	return len(s) - len(rest) + nameLength + len(target)
 }
 
 // parts is a URL whose Host and Target are still as typed.
@@ -96,7 +107,8 @@ func split(s string) (p parts, err error) {
 		s = s[:len(s)-1]
 	}
 	var rest string
-	if p.Scheme, rest = cutScheme(s); p.Scheme == "" {
+	p.Scheme, rest = cutScheme(s)
+	if p.Scheme == "" {
 		return p, fmt.Errorf("%.200q %w", s, ErrNotWebURL)
 	}
 	rest, _, _ = strings.Cut(rest, "#")
@@ -115,7 +127,8 @@ func split(s string) (p parts, err error) {
 		return p, fmt.Errorf("%.200q: clients disagree on the host of a URL with a backslash before its '@'", s)
 	}
 	p.typedName, p.colonPort = urlbyte.SplitHostPort(p.Host)
-	if p.name, err = asciiName(p.typedName); err == nil {
+	p.name, err = asciiName(p.typedName)
+	if err == nil {
 		err = checkHost(p.name, p.colonPort)
 	}
 	if err != nil {

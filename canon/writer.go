@@ -74,7 +74,7 @@ func (w *writer) String() string {
 
 // path writes a path that starts with a slash.
 func (w *writer) path(path string) {
-	mergeBefore := 0
+	mergeBefore := 0 // slashes from here on stay doubled
 	if w.rules&MergeSlashes != 0 {
 		mergeBefore = len(path)
 		if i := strings.Index(path, "://"); i >= 0 && !urlbyte.HasDotSegment(path) {

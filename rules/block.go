@@ -30,6 +30,13 @@ type block struct {
 
 // blockFor returns the block of a path that every spelling rule has seen.
 func (p *compiled) blockFor(spelled string) *block {
+	if len(spelled) > 1 && !p.blockStarts[spelled[1]] {
+		return &p.site
+	}
+	return p.searchBlocks(spelled)
+}
+
+func (p *compiled) searchBlocks(spelled string) *block {
 	for i := range p.blocks {
 		if p.blocks[i].patterns.Match(spelled) {
 			return &p.blocks[i]
@@ -62,6 +69,7 @@ func (c *checker) pathRules(p *compiled) Set {
 			c.fail(option, "give at least one pattern, as in path /api/*")
 		}
 		for j, pattern := range b.patterns {
+			pattern.MarkStarts(&p.blockStarts)
 			if earlier := p.covering(pattern); earlier != "" {
 				c.fail(option, fmt.Sprintf("%s is never reached, since the first match wins and %s comes before it: put it first, or merge the two blocks", path.Patterns[j], earlier))
 			}

@@ -12,39 +12,54 @@ import (
 // on the URL, whoever sends it. If not, only [Policy.Decide] can tell. It does
 // not speak for [FollowCanonical] or [Guard], which read the origin's answer.
 func (p *Policy) Clean(u *canon.URL) bool {
+	if p.enforced != nil && !p.enforced.Clean(u) {
+		return false
+	}
 	on := p.Active()
-	if !p.isOwnOrigin(u, on) && !p.leavesSite(u, on) {
+	if on&Scheme != 0 && u.Scheme == "http" || !p.leavesHost(u, on) {
 		return false
 	}
 	path, query := u.Target, ""
 	isPlain, hasQuery := p.scanner.Scan(path)
+	if isPlain && on&perPath == 0 {
+		return true
+	}
 	if hasQuery || !isPlain {
 		if i := strings.IndexByte(path, '?'); i >= 0 {
 			path, query = path[:i], path[i+1:]
 		}
 	}
+	if !isPlain && (!isRespelled(u.Target) || on&EncodedSlash != 0 && hasEncodedSlash(path)) {
+		return false
+	}
+	b := p.blockFor(path)
+	on &= b.rules
 	moves := on & pathMoves
 	if isPlain {
 		moves &^= foundByScanner
-	} else if !isRespelled(u.Target) || on&EncodedSlash != 0 && hasEncodedSlash(path) {
+	}
+	if path[len(path)-1] == '/' {
+		moves &^= RepairLinks | StripIndex | StripExtension | TrailingSlash.when(b.addSlash)
+	}
+	if moves != 0 && p.nextMove(&place{path: path, spelled: path, block: b}, moves) != 0 {
 		return false
 	}
-	at := place{path: path, spelled: path, block: p.blockFor(path)}
-	if p.nextMove(&at, moves) != 0 {
+	if on&Redirects != 0 && p.mayHaveMoved(b, u.Host, path, query, isPlain) {
 		return false
 	}
-	if on&at.block.rules&Redirects != 0 && p.mayHaveMoved(&at, u.Host, query) {
-		return false
-	}
-	return query == "" || at.block.leavesQuery(query, on)
+	return query == "" || on&queryRules == 0 || b.leavesQuery(query, on)
 }
 
-// isOwnOrigin reports whether a URL has the declared host, byte for byte, and needs no other scheme.
-func (p *Policy) isOwnOrigin(u *canon.URL, on Set) bool {
-	return u.Host == p.hostName && p.hostPort == "" && (on&Scheme == 0 || u.Scheme != "http")
+// leavesHost reports whether no rule changes the host of a URL that keeps its scheme.
+func (p *Policy) leavesHost(u *canon.URL, on Set) bool {
+	return u.Host == p.hostName && p.hostPort == "" || p.leavesOtherHost(u, on)
 }
 
-func (p *Policy) leavesSite(u *canon.URL, on Set) bool {
+func (p *Policy) leavesOtherHost(u *canon.URL, on Set) bool {
+	if on&(Host|WWW) == 0 {
+		_, fired, err := canon.Rules(on&hostSpelling).Host(u.Scheme, u.Host)
+		return fired == 0 && err == nil
+	}
 	f := form{url: canon.URL{Scheme: u.Scheme, Host: u.Host}}
 	p.applySite(&f, on, FromClient)
 	return f.fired == 0 && !f.badHost

@@ -44,9 +44,15 @@ func (p *Policy) WithLists(lists Lists) (*Policy, error) {
 	if p.shadow == nil {
 		return &loaded, nil
 	}
-	var err error
-	loaded.shadow, err = p.shadow.WithLists(lists)
-	return &loaded, err
+	declared, err := p.shadow.WithLists(lists)
+	if err != nil {
+		return nil, err
+	}
+	loaded.shadow = declared
+	if p.Active()&perPath != 0 {
+		declared.enforced = &loaded
+	}
+	return &loaded, nil
 }
 
 // IsListed reports whether listed_form lists a path, in just this shape.
@@ -89,6 +95,20 @@ func (p *Policy) folding() moved.Folding {
 
 // sourceKey returns what the spellings of a respelled path have in common.
 func (p *Policy) sourceKey(path string) string {
+	isPlain, _ := p.scanner.Scan(path)
+	return p.sourceKeyIn(p.blockFor(path), path, isPlain)
+}
+
+// sourceKeyIn is sourceKey for a path that has been scanned. Most paths are their
+// own key but for a slash, which is quicker to see than to compute.
+func (p *Policy) sourceKeyIn(b *block, path string, isPlain bool) string {
+	if isPlain {
+		key := strings.TrimSuffix(path, "/")
+		on := p.Active() & b.rules & sourceFolding &^ foundByScanner
+		if key == "" || on == 0 || p.nextShapeMove(&place{path: key, spelled: key, block: b}, on) == 0 {
+			return key
+		}
+	}
 	if p.Active()&EncodedSlash != 0 && p.config.EncodedSlash == "decode" && hasEncodedSlash(path) {
 		path = spell(decodeSlashes.Replace(path))
 	}
@@ -116,12 +136,12 @@ func (p *Policy) sourceHost(name string) string {
 }
 
 // mayHaveMoved reports whether a line matches a URL on which no other rule fires.
-func (p *Policy) mayHaveMoved(at *place, host, query string) bool {
-	table := p.movedPages(at.block)
+func (p *Policy) mayHaveMoved(b *block, host, path, query string, isPlain bool) bool {
+	table := p.movedPages(b)
 	if table == nil {
 		return false
 	}
-	spelling := moved.Spelling{Path: at.path, Query: query, Key: p.sourceKey(at.path)}
+	spelling := moved.Spelling{Path: path, Query: query, Key: p.sourceKeyIn(b, path, isPlain)}
 	if table.NamesHosts() {
 		spelling.Host = moved.HostName(host)
 	}

@@ -10,10 +10,13 @@ import (
 // Policy is a compiled [Config]. It never changes, and is safe for concurrent use.
 type Policy struct {
 	*compiled
-	redirect, rewrite Set          // the rules that act, by action
-	shadow            *Policy      // the declared policy, if any rule is in shadow
-	noVarySearch      []string     // by block number
-	lists             []blockLists // by block number; nil until WithLists
+	redirect, rewrite Set     // the rules that act, by action
+	shadow            *Policy // the declared policy, if any rule is in shadow
+	// enforced leads back from a declared policy whose Clean alone cannot speak for
+	// the rules in force: a list in shadow spares paths that those still move.
+	enforced     *Policy
+	noVarySearch []string     // by block number
+	lists        []blockLists // by block number; nil until WithLists
 }
 
 // compiled is the part of a policy that it shares with its shadow.
@@ -25,7 +28,9 @@ type compiled struct {
 	files              match.Files
 	scanner            *plain.Scanner
 	site               block
-	blocks             []block
+	// blockStarts marks the bytes that can follow the first slash of a path in some block.
+	blockStarts [256]bool
+	blocks      []block
 }
 
 // Config returns the configuration with its defaults filled in and its host

@@ -34,9 +34,16 @@ type Move struct {
 
 	status    int
 	fragment  string
-	foreign   bool // Target is on another site
-	errorPage bool // see moved.Match.ErrorPage
+	foreign   bool
+	errorPage bool
 }
+
+// LeavesSite reports whether the target is on another site, where the policy does not hold.
+func (m Move) LeavesSite() bool { return m.foreign }
+
+// IsErrorPage reports whether the line is one such as "/en/* /en/404.html 404",
+// which is there for the pages that a folder lacks, and yields to all others.
+func (m Move) IsErrorPage() bool { return m.errorPage }
 
 // Moves returns the chain of lines that a request meets, in order. It returns
 // nil for a request that meets none or is exempt, and then allocates nothing if
@@ -74,6 +81,10 @@ func (p *Policy) Moves(r Request) []Move {
 		default:
 			m.Decision = p.rewriteMoved(r, m, actions)
 		}
+		if m.Decision.Action == Redirect && m.Decision.URL == r.URL {
+			// The other rules undo the lines, so the client is where it belongs.
+			m.Decision = Decision{URL: r.URL}
+		}
 	}
 	return chain
 }
@@ -81,6 +92,9 @@ func (p *Policy) Moves(r Request) []Move {
 // Cycle returns the lines that a GET of the URL would meet again and again, or
 // nil. A policy lets such a request pass, and never redirects it.
 func (p *Policy) Cycle(u canon.URL) []Move {
+	if p.Clean(&u) {
+		return nil
+	}
 	chain, endless := p.follow(&Request{Method: p.config.Methods[0], URL: u})
 	if !endless {
 		return nil
@@ -128,33 +142,46 @@ func (p *Policy) follow(r *Request) (chain []Move, endless bool) {
 	}
 }
 
-// nextLine returns the first line that a URL matches, and is not the target of.
+// nextLine returns the line that a URL meets, now or once the other rules have
+// moved it: a line that spares a URL as its own target may not spare that form.
 func (p *Policy) nextLine(u canon.URL, source Source) (Move, bool) {
 	canonical := p.matchedForm(u, source)
 	if canonical.badHost {
 		return Move{}, false
 	}
+	m, found, spared := p.firstLine(u, canonical.url, source)
+	if !found && spared && canonical.url != u && p.urlExemption(u) == "" {
+		m, found, _ = p.firstLine(canonical.url, canonical.url, source)
+	}
+	return m, found
+}
+
+// firstLine returns the first line that a URL matches, and is not the target of.
+// It also reports whether a line may have spared the URL as its target.
+func (p *Policy) firstLine(u, canonical canon.URL, source Source) (m Move, found, spared bool) {
 	request := moved.Request{Asked: p.spelling(u)}
 	request.Canonical = request.Asked
-	if canonical.url != u {
-		request.Canonical = p.spelling(canonical.url)
+	if canonical != u {
+		request.Canonical = p.spelling(canonical)
 	}
 	own := p.movedPages(p.blockFor(request.Asked.Path))
 	for i, table := range [...]*moved.Table{own, p.movedPages(p.blockFor(request.Canonical.Path))} {
 		if table == nil || i > 0 && table == own {
 			continue
 		}
-		for line, found := table.Find(&request, 0); found; line, found = table.Find(&request, line.Order) {
+		spared = spared || table.SparesTargets()
+		for line, matches := table.Find(&request, 0); matches; line, matches = table.Find(&request, line.Order) {
 			if p.urlExemption(u) != "" {
-				return Move{}, false
+				return Move{}, false, false
 			}
-			m := p.newMove(table, &line, u, canonical.url)
+			m = p.newMove(table, &line, u, canonical)
 			if !p.isOwnTarget(&m, source) {
-				return m, true
+				return m, true, spared
 			}
+			spared = true
 		}
 	}
-	return Move{}, false
+	return Move{}, false, spared
 }
 
 // matchedForm returns the form in which a URL is matched besides its own. It
@@ -200,8 +227,9 @@ func (p *Policy) isOwnHost(table *moved.Table, host, askedHost string) bool {
 	if port != "" && port != askedPort && port != p.hostPort {
 		return false
 	}
-	folded := p.sourceHost(name)
-	return folded == p.sourceHost(moved.HostName(askedHost)) || folded == p.hostName || table.NamesHost(name) || table.NamesHost(folded)
+	site := withWWW(name, false)
+	return site == withWWW(moved.HostName(askedHost), false) || site == withWWW(p.hostName, false) ||
+		table.NamesHost(name) || table.NamesHost(p.sourceHost(name))
 }
 
 // isOwnTarget reports whether a move's source is its target already, as that is

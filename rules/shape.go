@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/nfc"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
@@ -42,8 +43,10 @@ func (p *Policy) settle(start place, on Set) (place, Set) {
 	}
 	at, fired := start, Set(0)
 	for range maxMoves {
-		fired |= rule
-		at = p.locate(p.move(&at, rule), on)
+		// A move may take away a stray '%' that kept the escapes beside it as they were.
+		path, respelled := canon.Rules(on & Spelling).Target(p.move(&at, rule))
+		fired |= rule | Set(respelled)
+		at = p.locate(path, on)
 		rule = p.nextMove(&at, on)
 		if rule == 0 {
 			return at, fired

@@ -49,8 +49,18 @@ type (
 // maxNesting ends named routes that invoke each other.
 const maxNesting = 32
 
-// Load finds the canonical handlers in Caddy's JSON configuration.
+// Load finds the canonical handlers in Caddy's JSON configuration, and reads
+// the files that their options redirects and listed_form name.
 func Load(config []byte, matcher Matcher) (*Sites, error) {
+	return load(config, loader{matcher: matcher, readsFiles: true})
+}
+
+// LoadWithoutFiles is [Load] for a command that checks those files itself.
+func LoadWithoutFiles(config []byte, matcher Matcher) (*Sites, error) {
+	return load(config, loader{matcher: matcher})
+}
+
+func load(config []byte, l loader) (*Sites, error) {
 	var parsed configJSON
 	if err := json.Unmarshal(config, &parsed); err != nil {
 		return nil, err
@@ -58,7 +68,7 @@ func Load(config []byte, matcher Matcher) (*Sites, error) {
 	s := &Sites{}
 	servers := parsed.Apps.HTTP.Servers
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		l := loader{sites: s, matcher: matcher, server: servers[name]}
+		l.sites, l.server = s, servers[name]
 		if err := l.readServer(); err != nil {
 			return nil, err
 		}
@@ -70,10 +80,11 @@ func Load(config []byte, matcher Matcher) (*Sites, error) {
 }
 
 type loader struct {
-	sites   *Sites
-	matcher Matcher
-	server  serverJSON
-	site    *site
+	sites      *Sites
+	matcher    Matcher
+	readsFiles bool
+	server     serverJSON
+	site       *site
 }
 
 func (l *loader) readServer() error {
@@ -84,7 +95,8 @@ func (l *loader) readServer() error {
 		for _, set := range route.Match {
 			var hosts []string
 			_ = json.Unmarshal(set["host"], &hosts) // a set need not have one
-			l.site.hosts, onlyHosts = append(l.site.hosts, hosts...), onlyHosts && len(set) == 1 && hosts != nil
+			l.site.hosts = append(l.site.hosts, hosts...)
+			onlyHosts = onlyHosts && len(set) == 1 && hosts != nil
 		}
 		if onlyHosts {
 			route.Match = nil
@@ -99,21 +111,21 @@ func (l *loader) readServer() error {
 	return nil
 }
 
-// gate is a route's matchers, and whether a request must meet them or miss them.
-type gate struct {
+// requirement is a route's matchers, and whether a request must meet them or miss them.
+type requirement struct {
 	sets []MatcherSet
 	meet bool
 }
 
 // readRoute reads a route that stands after others. Of a group, only the first match runs.
-func (l *loader) readRoute(route routeJSON, earlier []routeJSON, gates []gate, depth int) error {
-	gates = slices.Clip(gates)
+func (l *loader) readRoute(route routeJSON, earlier []routeJSON, requirements []requirement, depth int) error {
+	requirements = slices.Clip(requirements)
 	if len(route.Match) > 0 {
-		gates = append(gates, gate{route.Match, true})
+		requirements = append(requirements, requirement{route.Match, true})
 	}
 	for _, other := range earlier {
 		if other.Group != "" && other.Group == route.Group {
-			gates = append(gates, gate{other.Match, false})
+			requirements = append(requirements, requirement{other.Match, false})
 		}
 	}
 	for _, raw := range route.Handle {
@@ -126,14 +138,14 @@ func (l *loader) readRoute(route routeJSON, earlier []routeJSON, gates []gate, d
 		}
 		switch h.Handler {
 		case "canonical":
-			if err := l.readHandler(raw, gates); err != nil {
+			if err := l.readHandler(raw, requirements); err != nil {
 				return fmt.Errorf("canonical: %w", err)
 			}
 		case "invoke":
 			h.Routes = []routeJSON{l.server.NamedRoutes[h.Name]}
 		}
 		for i, inner := range h.Routes {
-			if err := l.readRoute(inner, h.Routes[:i], gates, depth+1); err != nil {
+			if err := l.readRoute(inner, h.Routes[:i], requirements, depth+1); err != nil {
 				return err
 			}
 		}
@@ -149,8 +161,8 @@ func (l *loader) compile(config rules.Config) (*rules.Policy, error) {
 		return nil, err
 	}
 	policy, err := rules.Compile(config)
-	if err != nil {
-		return nil, err
+	if err != nil || !l.readsFiles {
+		return policy, err
 	}
 	loaded, err := sitepolicy.Read(policy, l.sites.warn)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -166,7 +178,7 @@ func (s *Sites) warn(message string) {
 	}
 }
 
-func (l *loader) readHandler(raw json.RawMessage, gates []gate) error {
+func (l *loader) readHandler(raw json.RawMessage, requirements []requirement) error {
 	var config struct {
 		Handler string `json:"handler"`
 		ID      string `json:"@id"`
@@ -182,9 +194,9 @@ func (l *loader) readHandler(raw json.RawMessage, gates []gate) error {
 		return err
 	}
 	h := &Handler{Policy: policy, hosts: l.site.hosts, text: string(raw), trustsHost: config.TrustForwardedHost}
-	for _, g := range gates {
-		if meets := l.matcher(g.sets); meets != nil {
-			h.conditions = append(h.conditions, func(r rules.Request) bool { return meets(r) == g.meet })
+	for _, required := range requirements {
+		if meets := l.matcher(required.sets); meets != nil {
+			h.conditions = append(h.conditions, func(r rules.Request) bool { return meets(r) == required.meet })
 		}
 	}
 	if proxies := l.server.TrustedProxies; proxies != nil {
@@ -198,6 +210,7 @@ func (l *loader) readHandler(raw json.RawMessage, gates []gate) error {
 			}
 		}
 	}
-	l.site.handlers, l.sites.handlers = append(l.site.handlers, h), append(l.sites.handlers, h)
+	l.site.handlers = append(l.site.handlers, h)
+	l.sites.handlers = append(l.sites.handlers, h)
 	return nil
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
+// maxRecent is how many hosts' choices are remembered.
+const maxRecent = 10_000
+
 // Sites is a configuration. It is not safe for concurrent use.
 type Sites struct {
 	// Warnings say what the policies lack here that they have in the server.
@@ -50,14 +53,15 @@ type choice struct {
 type Handler struct {
 	Policy *rules.Policy
 
-	hosts                      []string
-	text                       string
-	conditions                 []Condition
-	proxies                    []netip.Prefix
-	trustsUnlisted, trustsHost bool
+	hosts          []string
+	text           string // its JSON, to tell two handlers apart
+	conditions     []Condition
+	proxies        []netip.Prefix
+	trustsUnlisted bool // a module supplies the trusted proxies, so they cannot be listed here
+	trustsHost     bool // trust_forwarded_host
 
-	judge  *suspect.Judge
-	judged bool
+	judge       *suspect.Judge
+	judgeLoaded bool
 }
 
 // Bare returns a configuration that gives every request the spelling rules alone.
@@ -106,8 +110,8 @@ func (s *Sites) names() string {
 	return strings.Join(slices.Compact(names), ", ")
 }
 
-// single reports whether the whole configuration has one policy, or one site.
-func (s *Sites) single() bool {
+// hasOnePolicy reports whether the whole configuration has one policy, or one site.
+func (s *Sites) hasOnePolicy() bool {
 	first := s.handlers[0]
 	return !slices.ContainsFunc(s.handlers, func(h *Handler) bool {
 		return h.text != first.text && (first.hosts == nil && len(s.servers) > 1 || !slices.Equal(h.hosts, first.hosts))
@@ -120,7 +124,7 @@ func (s *Sites) Home() (canon.URL, error) {
 	if s.chosen != nil {
 		return canon.URL{Scheme: s.chosen.Scheme, Host: s.chosen.Host, Target: "/"}, nil
 	}
-	if !s.single() {
+	if !s.hasOnePolicy() {
 		return canon.URL{}, s.Ambiguous("a request without a host")
 	}
 	h := s.handlers[0]
@@ -149,7 +153,8 @@ func (s *Sites) For(r *rules.Request) (h *Handler, matched bool) {
 	}
 	c, known := s.recent[[2]string{u.Scheme, u.Host}]
 	if !known {
-		if c = s.find(u); s.recent == nil || len(s.recent) > 10_000 {
+		c = s.find(u)
+		if s.recent == nil || len(s.recent) > maxRecent {
 			s.recent = map[[2]string]choice{}
 		}
 		s.recent[[2]string{u.Scheme, strings.Clone(u.Host)}] = c
@@ -189,11 +194,13 @@ func (h *Handler) takes(r rules.Request) bool {
 	return !slices.ContainsFunc(h.conditions, func(meets Condition) bool { return !meets(r) })
 }
 
+var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+
 // find tries the servers on the URL's port first, since a log or a list may
 // come from the other side of a proxy.
 func (s *Sites) find(u canon.URL) choice {
 	name, port := urlbyte.SplitHostPort(u.Host)
-	port = cmp.Or(port, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	port = cmp.Or(port, defaultPorts[u.Scheme])
 	for _, samePort := range []bool{true, false} {
 		for _, server := range s.servers {
 			if server.listensOn(port) != samePort {
@@ -208,7 +215,7 @@ func (s *Sites) find(u canon.URL) choice {
 		u.Host = respelled + port
 		return choice{handlers: s.find(u).handlers}
 	}
-	if s.single() {
+	if s.hasOnePolicy() {
 		return choice{handlers: s.handlers}
 	}
 	return choice{}
@@ -223,7 +230,8 @@ func (s server) find(name string) (c choice) {
 		if route.hosts != nil && !slices.ContainsFunc(route.hosts, func(pattern string) bool { return hostMatches(pattern, name) }) {
 			continue
 		}
-		c.handlers, c.matched = append(c.handlers, route.handlers...), c.matched || route.hosts != nil || route.handlers != nil
+		c.handlers = append(c.handlers, route.handlers...)
+		c.matched = c.matched || route.hosts != nil || route.handlers != nil
 		if route.terminal {
 			break
 		}
@@ -255,11 +263,12 @@ func (h *Handler) ReadForwarded(r *rules.Request) { forwarded.Read(r, h.trustsHo
 
 // Judge returns the handler's guard, or nil. Only the first call can fail.
 func (h *Handler) Judge() (judge *suspect.Judge, err error) {
-	if !h.judged {
-		if h.judge, err = suspect.NewJudge(h.Policy); err != nil {
+	if !h.judgeLoaded {
+		h.judge, err = suspect.NewJudge(h.Policy)
+		if err != nil {
 			h.judge = nil
 		}
-		h.judged = true
+		h.judgeLoaded = true
 	}
 	return h.judge, err
 }

@@ -3,6 +3,10 @@
 package explain
 
 import (
+	"net/http"
+	"slices"
+	"strconv"
+
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/url/resolve"
@@ -32,6 +36,10 @@ type Explanation struct {
 	Suspect     string `json:"guard_suspect,omitempty"`
 	NoIndex     string `json:"guard_noindex,omitempty"`
 	Note        string `json:"note,omitempty"`
+	// SubRequest reports a page's own sub-request, which is not redirected for its spelling.
+	SubRequest bool `json:"sub_request,omitempty"`
+	// FollowsCanonical reports that the server may move the page to the path that its own tag names.
+	FollowsCanonical bool `json:"follow_canonical,omitempty"`
 	*Link
 
 	guarded bool
@@ -49,6 +57,11 @@ type Step struct {
 	Rule   string `json:"rule"`
 	Before string `json:"before"`
 	After  string `json:"after"`
+	// File and Line name a line of redirects. Yields reports that it gives way to a
+	// page that the origin serves at Before.
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Yields bool   `json:"yields,omitempty"`
 }
 
 // Untouched explains a URL that meets no policy.
@@ -64,43 +77,103 @@ func Request(policy *rules.Policy, judge *suspect.Judge, r rules.Request) Explan
 		URL: r.URL.String(), Canonical: d.URL.String(), Action: d.Action.String(), Rules: d.Rules.Names(),
 		Status: d.Status, Location: d.Location, Steps: []Step{}, Exempt: declared.Exemption(r), Verified: d.Unshaped != "",
 		Shadow: enforced.Action != d.Action || enforced.URL != d.URL, Enforced: enforced.Action.String(), EnforcedURL: enforced.URL.String(),
+		SubRequest: r.IsSubRequest(),
+	}
+	from := r.URL
+	if d.Rules&rules.Redirects != 0 {
+		var leavesSite bool
+		from, leavesSite = e.traceMoves(declared.Moves(r), d)
+		if leavesSite {
+			return e
+		}
 	}
 	if d.Action == rules.Reject {
 		return e
 	}
+	e.trace(declared, from, d)
 	upstream := d.URL
-	e.trace(declared, r, &d)
 	if d.Action == rules.Redirect {
 		r.URL = d.URL
-		second := declared.Decide(r)
-		upstream = second.URL
-		e.trace(declared, r, &second)
+		upstream = e.traceArrival(declared, r)
 	}
 	e.Upstream = upstream.String()
-	if e.guarded = judge != nil; e.guarded && (r.Method == "GET" || r.Method == "HEAD") {
+	e.guarded = judge != nil
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		return e
+	}
+	e.FollowsCanonical = e.Exempt == "" && !e.SubRequest && declared.RulesAt(upstream.Path())&rules.FollowCanonical != 0
+	if judge != nil {
 		e.Suspect, e.NoIndex = judge.Suspect(upstream), judge.NoIndex(upstream)
 	}
 	return e
 }
 
-// trace turns on a decision's rules in the order in which they apply. The last
-// step ends at the decision's own URL, so the trace cannot part from it.
-func (e *Explanation) trace(policy *rules.Policy, r rules.Request, d *rules.Decision) {
-	var on rules.Set
-	before := r.URL
-	for _, group := range []rules.Set{rules.EncodedSlash, ^rules.EncodedSlash} {
-		for rule := range (d.Rules & group).Each() {
-			after := d.URL
-			if on |= rule; on != d.Rules {
-				after = with(policy, r.URL, on)
-			}
-			e.Steps = append(e.Steps, Step{rule.String(), before.String(), after.String()})
-			before = after
+// traceMoves adds a step for each line of redirects up to the one that the
+// decision is from, and returns that line's target.
+func (e *Explanation) traceMoves(chain []rules.Move, d rules.Decision) (target canon.URL, leavesSite bool) {
+	if last := len(chain) - 1; chain[last].Decision != d {
+		chain = chain[:last] // an error page, which is taken to yield
+	}
+	for _, m := range chain {
+		step := Step{Rule: rules.Redirects.String(), Before: m.Source.String(), After: m.Target.String(), File: m.File, Line: m.Line, Yields: m.Yields}
+		if m.Decision.Action == rules.Reject {
+			step.After = strconv.Itoa(m.Decision.Status)
 		}
+		e.Steps = append(e.Steps, step)
+		target, leavesSite = m.Target, m.LeavesSite()
+	}
+	return target, leavesSite
+}
+
+// traceArrival traces the request that follows a redirect, and returns what goes upstream.
+func (e *Explanation) traceArrival(policy *rules.Policy, r rules.Request) canon.URL {
+	d := policy.Decide(r)
+	from := r.URL
+	if d.Rules&rules.Redirects != 0 {
+		from, _ = e.traceMoves(policy.Moves(r), d)
+	}
+	e.trace(policy, from, d)
+	return d.URL
+}
+
+// traceOrder holds groups of rules in the order in which they apply. Within a
+// group, that is the order of their values.
+var traceOrder = []rules.Set{
+	rules.EncodedSlash,
+	rules.Spelling | rules.Scheme | rules.Host | rules.WWW,
+	rules.RepairLinks, rules.UnicodeNFC, rules.ListedForm, rules.LowercasePath, rules.StripScript,
+	rules.StripIndex | rules.StripExtension | rules.TrailingSlash,
+	rules.IgnoreParams | rules.DropParams | rules.KeepParams | rules.DuplicateParams,
+	rules.DropEmpty, rules.DropDefaults, rules.SortParams,
+}
+
+// trace turns on a decision's rules one after another. The last step ends at the
+// decision's own URL, so the trace cannot part from it.
+func (e *Explanation) trace(policy *rules.Policy, from canon.URL, d rules.Decision) {
+	fired := d.Rules &^ rules.Redirects
+	var order []rules.Set
+	for _, group := range traceOrder {
+		for rule := range (fired & group).Each() {
+			order = append(order, rule)
+		}
+	}
+	var on rules.Set
+	before := from
+	for len(order) > 0 {
+		// A rule may have work only once a later one has run, as listed_form after strip_script.
+		next := max(0, slices.IndexFunc(order, func(rule rules.Set) bool { return applyOnly(policy, from, on|rule) != before }))
+		rule := order[next]
+		order, on = slices.Delete(order, next, next+1), on|rule
+		after := d.URL
+		if len(order) > 0 {
+			after = applyOnly(policy, from, on)
+		}
+		e.Steps = append(e.Steps, Step{Rule: rule.String(), Before: before.String(), After: after.String()})
+		before = after
 	}
 }
 
-func with(policy *rules.Policy, u canon.URL, on rules.Set) canon.URL {
-	u, _ = policy.Canonical(u, ^on)
+func applyOnly(policy *rules.Policy, u canon.URL, on rules.Set) canon.URL {
+	u, _ = policy.Only(on).Canonical(u, 0)
 	return u
 }

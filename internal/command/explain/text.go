@@ -15,7 +15,7 @@ var reasons = map[string]string{
 	"service_worker_header": "it has a Service-Worker header, and a redirect would break the registration",
 	"well_known":            "its path is under /.well-known",
 	"except":                "its path is in except",
-	"signed":                "its query is signed, and any change would break the signature",
+	"signed":                "its URL is signed, and any change would break the signature",
 	"depth":                 "the path is deep and in no route or sitemap",
 	"file":                  "it names a file that is in no route or sitemap",
 	"repeats":               "the path repeats its segments",
@@ -40,6 +40,8 @@ func (e *Explanation) Document() *report.Document {
 	for _, step := range e.Steps {
 		say(true, step.Rule, step.Before)
 		say(true, "", "-> "+step.After)
+		say(step.File != "", "", fmt.Sprintf("by %s:%d", step.File, step.Line))
+		say(step.Yields, "", "unless the origin serves a page at the source")
 	}
 	switch e.Action {
 	case "redirect":
@@ -50,8 +52,10 @@ func (e *Explanation) Document() *report.Document {
 		say(e.URL != "", "action", e.Action)
 	}
 	say(e.Exempt != "", "exempt", reasons[e.Exempt])
+	say(e.SubRequest && e.Exempt == "", "sub-request", "a page's own request is not redirected for its spelling")
 	say(e.Verified, "verify", "the shape changes only if probes show that the origin serves it")
 	say(e.Upstream != "", "upstream", e.Upstream)
+	say(e.FollowsCanonical, "follow_canonical", "if this page's rel=canonical names another path with the same page, the server moves it there")
 	say(e.Shadow, "shadow", "that is only logged; for now: "+e.Enforced+" "+e.EnforcedURL)
 	say(e.Suspect != "", "guard", "a suspect, refused if its response is the catch-all: "+reasons[e.Suspect])
 	say(e.NoIndex != "", "guard", "served with noindex: "+reasons[e.NoIndex])

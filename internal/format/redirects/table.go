@@ -12,6 +12,8 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
 )
 
+var errOpenQuote = errors.New("a quote opens here and runs on into the next line: close it, or remove it")
+
 // readTable reads rows with a source, a target and an optional status. A row always applies.
 func (r *Reader) readTable(l layout) error {
 	reader := newCSV(&r.text, l.separator)
@@ -20,17 +22,22 @@ func (r *Reader) readTable(l layout) error {
 	started := false
 	for {
 		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) && !started && skipped != nil {
-			return skipped
-		} else if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+		switch {
+		case err == nil:
+		case !errors.Is(err, io.EOF):
 			return err
-		}
-		for i := range cells {
-			cells[i] = trim(cells[i])
+		case !started && skipped != nil:
+			return skipped
+		default:
+			return nil
 		}
 		number, _ := reader.FieldPos(0)
+		for i, cell := range cells {
+			if l.swallowedRows(cell) {
+				return &Mistake{Line: number, Err: errOpenQuote}
+			}
+			cells[i] = trim(cell)
+		}
 		if number < l.headerLine || isBlank(cells) || isComment(cells) || slices.Equal(cells, l.header) {
 			continue
 		}
@@ -59,8 +66,8 @@ func (l *layout) parseRow(number int, cells []string) (moved.Line, error) {
 		return cells[column]
 	}
 	line := moved.Line{Number: number, Source: cell(l.source), Target: cell(l.target)}
-	if slices.ContainsFunc(cells, l.swallowedRows) || strings.Contains(line.Source, "\n") || strings.Contains(line.Target, "\n") {
-		return line, errors.New("a quote opens here and runs on into the next line: close it, or remove it")
+	if strings.Contains(line.Source, "\n") || strings.Contains(line.Target, "\n") {
+		return line, errOpenQuote
 	}
 	if l.header != nil && len(cells) > len(l.header) && !isBlank(cells[len(l.header):]) {
 		return line, fmt.Errorf("the row has more cells than the header: put an address that holds %q in quotes, or name the extra column", l.separator)

@@ -31,16 +31,20 @@ func readContents(policy *rules.Policy, previous *contents, opening func(name st
 	if _, err := policy.WithLists(&reading{c, previous, opening}); err != nil {
 		return nil, err
 	}
+	return c, nil
+}
+
+func (c *contents) checkCycles(bare *rules.Policy) error {
 	if len(c.tables) == 0 {
-		return c, nil
+		return nil
 	}
-	loaded := c.policy(policy, map[string][]string{}).Declared()
+	policy := c.policy(bare, map[string][]string{}).Declared()
 	for _, table := range c.tables {
-		for cycle := range Cycles(loaded, table) {
-			return nil, fmt.Errorf("redirects: %s:%d: %s", cycle[0].File, cycle[0].Line, DescribeCycle(cycle))
+		if cycle := findCycle(policy, table); cycle != nil {
+			return fmt.Errorf("redirects: %s:%d: %s", cycle[0].File, cycle[0].Line, DescribeCycle(cycle))
 		}
 	}
-	return c, nil
+	return nil
 }
 
 // reading is the [rules.Lists] that fills contents from the files.

@@ -162,18 +162,18 @@ func TestABrokenFileNamesItsLineAndFix(t *testing.T) {
 		fmt.Fprintf(&long, "/p%d /p%d\n", i, i+1)
 	}
 	for lines, parts := range map[string][]string{
-		"/a /b\n/c":                         {"_redirects:2:", "no target"},
-		"a /b":                              {"_redirects:1:", "start it with /"},
-		"/a b":                              {"_redirects:1:", "start it with /"},
-		"/a /b 30":                          {"_redirects:1:", "no status"},
-		"/a b /c":                           {"_redirects:1:", "%20"},
-		"/a /b/:splat":                      {"_redirects:1:", "does not capture"},
-		"/caf\xe9 /b":                       {"_redirects:1:", "UTF-8"},
-		"/x /a\n/a /b\n/b/ /a":              {"cycle", "_redirects:2)", "_redirects:3)"},
-		"/a/* /b/:splat\n/b/:x /a/:x":       {"cycle", "_redirects:1)", "_redirects:2)"},
+		"/a /b\n/c":                          {"_redirects:2:", "no target"},
+		"a /b":                               {"_redirects:1:", "start it with /"},
+		"/a b":                               {"_redirects:1:", "start it with /"},
+		"/a /b 30":                           {"_redirects:1:", "no status"},
+		"/a b /c":                            {"_redirects:1:", "%20"},
+		"/a /b/:splat":                       {"_redirects:1:", "does not capture"},
+		"/caf\xe9 /b":                        {"_redirects:1:", "UTF-8"},
+		"/x /a\n/a /b\n/b/ /a":               {"cycle", "_redirects:2)", "_redirects:3)"},
+		"/a/* /b/:splat\n/b/:x /a/:x":        {"cycle", "_redirects:1)", "_redirects:2)"},
 		"/a/* /b/x/:splat\n/b/* /a/y/:splat": {"cycle", "_redirects:1)", "_redirects:2)"},
-		"/a /B\n/b /a":                      {"cycle"},
-		long.String():                       {"more than 100 lines"},
+		"/a /B\n/b /a":                       {"cycle"},
+		long.String():                        {"more than 100 lines"},
 	} {
 		_, err := withRedirects(t, `"lowercase_path": true`, lines)
 		for _, part := range parts {

@@ -60,6 +60,15 @@ func Read(policy *rules.Policy, notice func(message string)) (*rules.Policy, err
 	return s.Policy(), nil
 }
 
+// ReadWithCycles is [Read] for a command that reports cycles and left-out lines itself.
+func ReadWithCycles(policy *rules.Policy) (*rules.Policy, error) {
+	c, err := readContents(policy, nil, func(string) {})
+	if err != nil {
+		return nil, err
+	}
+	return c.policy(policy, map[string][]string{}), nil
+}
+
 // Policy returns the policy with the current lists, at the cost of one atomic
 // load. A request should keep one result throughout. For a policy that names no
 // file, it is the one given to [Load].
@@ -115,7 +124,11 @@ func (s *Source) readFiles(opening func(name string)) (*contents, error) {
 	s.mu.Lock()
 	previous := s.local
 	s.mu.Unlock()
-	return readContents(s.bare, previous, opening)
+	c, err := readContents(s.bare, previous, opening)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.checkCycles(s.bare)
 }
 
 func (s *Source) publishFiles(c *contents) {

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/format/redirects"
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -66,10 +67,11 @@ func readFile(name string, reader *redirects.Reader) error {
 
 // isCutShort reports whether a line is the start of one that the last good table has.
 func (t *tableReader) isCutShort(line moved.Line) bool {
-	u, _, err := moved.Example(line)
+	examples, err := moved.Examples(line)
 	if t.previous == nil || err != nil {
 		return false
 	}
+	u := examples[0]
 	s := moved.Spelling{Host: t.folding.Host(moved.HostName(u.Host)), Path: u.Path(), Query: u.Query(), Key: t.folding.Path(u.Path())}
 	old, found := t.previous.Find(&moved.Request{Asked: s, Canonical: s}, 0)
 	return found && old.Template != line.Target && strings.HasPrefix(old.Template, line.Target)
@@ -119,25 +121,46 @@ func (l *leftOut) String() string {
 	return message
 }
 
-// Cycles yields the lines of each cycle in a policy's table, once for every line that leads into it.
-func Cycles(policy *rules.Policy, table *moved.Table) iter.Seq[[]rules.Move] {
-	return func(yield func([]rules.Move) bool) {
-		home := Home(policy)
-		for host, target := range table.Targets() {
-			u := canon.URL{Scheme: "https", Host: cmp.Or(host, home)}
-			u.Target, _, _ = strings.Cut(target, "#")
-			if u.Target[0] != '/' {
-				sourceHost := u.Host
-				u, _ = canon.Parse(target) // the table has parsed it before
-				if name := moved.HostName(u.Host); name != moved.HostName(sourceHost) && !table.NamesHost(name) {
-					continue // it leaves the site
+// findCycle returns the lines of a cycle in a policy's table, or nil. Every cycle
+// passes through some line's target, and a few workers share out the targets.
+func findCycle(policy *rules.Policy, table *moved.Table) []rules.Move {
+	found := make([][]rules.Move, 4)
+	home := Home(policy)
+	var workers sync.WaitGroup
+	for worker := range found {
+		workers.Go(func() {
+			number := -1
+			for sourceHost, target := range table.Targets() {
+				number++
+				if number%len(found) != worker {
+					continue
+				}
+				if cycle := cycleFrom(policy, table, cmp.Or(sourceHost, home), target); cycle != nil {
+					found[worker] = cycle
+					return
 				}
 			}
-			if cycle := policy.Cycle(u); cycle != nil && !yield(cycle) {
-				return
-			}
+		})
+	}
+	workers.Wait()
+	for _, cycle := range found {
+		if cycle != nil {
+			return cycle
 		}
 	}
+	return nil
+}
+
+func cycleFrom(policy *rules.Policy, table *moved.Table, sourceHost, target string) []rules.Move {
+	target, _, _ = strings.Cut(target, "#")
+	if target[0] == '/' {
+		return policy.Cycle(canon.URL{Scheme: "https", Host: sourceHost, Target: target})
+	}
+	u, _ := canon.Parse(target) // the table has parsed it before
+	if !weburl.SameSite(u.Host, sourceHost) && !table.NamesHost(moved.HostName(u.Host)) {
+		return nil // it leaves the site
+	}
+	return policy.Cycle(u)
 }
 
 // Home returns the host on which lines without one are tried: the declared one,

@@ -47,7 +47,7 @@ func TestTheLastGoodValueStays(t *testing.T) {
 			{"half", []string{"changed while it was read", "half and the rest"}},
 		} {
 			write(step.text)
-			time.Sleep(time.Minute)
+			time.Sleep(time.Minute + time.Millisecond) // so that no poll falls on a write
 			if len(events) != len(step.want) {
 				t.Fatalf("%q: %d events, want %q", step.text, len(events), step.want)
 			}

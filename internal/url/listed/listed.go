@@ -19,15 +19,14 @@ type Paths struct {
 	Pending bool
 
 	indexNames []string
-	// byKey holds the one path that has a key, or "" if several have it. Those
-	// are in ambiguous.
-	byKey     map[string]string
-	ambiguous map[string]bool
+	// byKey holds the one path that has a key, or "" if several have it.
+	byKey map[string]string
+	all   map[string]struct{}
 }
 
 // New returns an empty list. It takes the usual index names, and the given ones, for their folder.
 func New(indexNames []string) *Paths {
-	p := &Paths{byKey: map[string]string{}, ambiguous: map[string]bool{}}
+	p := &Paths{byKey: map[string]string{}, all: map[string]struct{}{}}
 	for _, name := range slices.Concat([]string{"index.html", "index.htm", "index.php", "index"}, indexNames) {
 		p.indexNames = append(p.indexNames, string(appendFolded(nil, name)))
 	}
@@ -42,14 +41,14 @@ func (p *Paths) Add(paths ...string) {
 }
 
 func (p *Paths) add(path string) {
-	key := p.appendKey(nil, path)
-	other, taken := p.byKey[string(key)]
-	if other == path {
+	if _, again := p.all[path]; again {
 		return
 	}
+	p.all[path] = struct{}{}
+	key := p.appendKey(nil, path)
+	_, taken := p.byKey[string(key)]
 	switch {
 	case taken:
-		p.ambiguous[other], p.ambiguous[path] = true, true
 		p.byKey[string(key)] = ""
 	case strings.HasPrefix(path, string(key)):
 		p.byKey[path[:len(key)]] = path // the two share their bytes
@@ -65,12 +64,11 @@ func (p *Paths) Find(path string) string {
 	if p == nil {
 		return ""
 	}
-	var room [512]byte
-	listed, found := p.byKey[string(p.appendKey(room[:0], path))]
-	if found && listed == "" && p.ambiguous[path] {
+	if _, isListed := p.all[path]; isListed {
 		return path
 	}
-	return listed
+	var room [512]byte
+	return p.byKey[string(p.appendKey(room[:0], path))]
 }
 
 // appendKey appends what all those spellings of a path have in common.

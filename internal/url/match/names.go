@@ -17,7 +17,7 @@ type Names struct {
 	typed    []string // presets expanded, case kept
 	exact    map[string]bool
 	prefixes []string
-	starts   [64]uint64 // a bit for the first two bytes of each entry: most names stop here
+	starts   [64]uint64 // has a bit for the first two bytes of each entry, which spares most names the map
 }
 
 // ParseNames reads names, prefixes such as "utm_*" and presets such as "preset:tracking".
@@ -25,9 +25,12 @@ func ParseNames(list []string) (Names, error) {
 	n := Names{exact: map[string]bool{}}
 	for _, entry := range list {
 		name, isPreset := strings.CutPrefix(entry, "preset:")
-		if !isPreset {
+		switch {
+		case !isPreset:
 			n.typed = append(n.typed, entry)
-		} else if n.typed = append(n.typed, presets[name]...); presets[name] == nil {
+		case presets[name] != nil:
+			n.typed = append(n.typed, presets[name]...)
+		default:
 			return Names{}, fmt.Errorf("unknown preset %q: write preset:tracking or preset:session", entry)
 		}
 	}
@@ -52,8 +55,8 @@ func ParseNames(list []string) (Names, error) {
 	return n, nil
 }
 
-// start returns the place in Names.starts of a raw name.
-func start(raw string) (first, second byte) {
+// startOf returns the word and the bit in Names.starts of a raw name.
+func startOf(raw string) (first, second byte) {
 	var at int
 	if raw != "" {
 		first, at = urlbyte.NextInQuery(raw, 0)
@@ -69,7 +72,8 @@ func startBits(c byte) byte { return (c | 0x20) & 63 }
 
 func (n *Names) markStart(name string, isPrefix bool, length int) {
 	const anySecond = ^uint64(0)
-	switch first, second := start(name); {
+	first, second := startOf(name)
+	switch {
 	case isPrefix && length == 0:
 		for i := range n.starts {
 			n.starts[i] = anySecond
@@ -109,12 +113,12 @@ func (n *Names) Has(raw string) bool {
 	if len(raw) > 1 && raw[0] > '+' && raw[1] > '+' { // neither is '%' or '+'
 		first, second = startBits(raw[0]), startBits(raw[1])
 	} else {
-		first, second = start(raw)
+		first, second = startOf(raw)
 	}
-	return n.starts[first]&(1<<second) != 0 && n.find(raw)
+	return n.starts[first]&(1<<second) != 0 && n.lookUp(raw)
 }
 
-func (n *Names) find(raw string) bool {
+func (n *Names) lookUp(raw string) bool {
 	var buf [maxName + 1]byte
 	name := fold(buf[:0], raw)
 	for _, prefix := range n.prefixes {
@@ -130,7 +134,8 @@ func (n *Names) Count(query string) int {
 	count := 0
 	for query != "" {
 		var pair string
-		if pair, query, _ = NextPair(query); pair != "" && n.Has(Name(pair)) {
+		pair, query, _ = NextPair(query)
+		if pair != "" && n.Has(Name(pair)) {
 			count++
 		}
 	}

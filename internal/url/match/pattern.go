@@ -93,6 +93,17 @@ func (p Pattern) Capture(path, variable string) (value string, ok bool) {
 	return value, p.Open || len(path) <= 1
 }
 
+// MarkStarts marks each byte that can follow the first slash of a path that the pattern matches.
+func (p Pattern) MarkStarts(starts *[256]bool) {
+	if len(p.Segments) > 0 && !p.Segments[0].Variable {
+		starts[p.Segments[0].Text[0]], starts['%'] = true, true
+		return
+	}
+	for c := range starts {
+		starts[c] = true
+	}
+}
+
 // Covers reports whether p matches every path that other does.
 func (p Pattern) Covers(other Pattern) bool {
 	if len(p.Segments) > len(other.Segments) || !p.Open && (other.Open || len(p.Segments) < len(other.Segments)) {
@@ -124,7 +135,8 @@ func decodesTo(raw, want string) bool {
 	n := 0
 	for i := 0; i < len(raw); n++ {
 		var c byte
-		if c, i = urlbyte.Next(raw, i); n == len(want) || c != want[n] {
+		c, i = urlbyte.Next(raw, i)
+		if n == len(want) || c != want[n] {
 			return false
 		}
 	}
@@ -138,10 +150,11 @@ type Patterns []Pattern
 func ParsePatterns(texts []string) (Patterns, error) {
 	patterns := make(Patterns, len(texts))
 	for i, text := range texts {
-		var err error
-		if patterns[i], err = ParsePattern(text); err != nil {
+		pattern, err := ParsePattern(text)
+		if err != nil {
 			return nil, err
 		}
+		patterns[i] = pattern
 	}
 	return patterns, nil
 }

@@ -14,11 +14,12 @@ const notFound = 404
 
 // Table never changes once it is built, and is safe for concurrent use.
 type Table struct {
-	files    []file
-	exact    exactLines
-	anyHost  *node            // nil if no pattern is for every host
-	hosts    map[string]*node // has every host that a source names, with nil if no pattern does
-	patterns []*pattern
+	files         []file
+	exact         exactLines
+	anyHost       *node            // nil if no pattern is for every host
+	hosts         map[string]*node // has every host that a source names, with nil if no pattern does
+	patterns      []*pattern
+	sparesTargets bool
 }
 
 // file says which orders belong to a file: a line's order is its number plus before.
@@ -76,6 +77,10 @@ func (t *Table) NamesHost(name string) bool {
 	_, named := t.hosts[name]
 	return named
 }
+
+// SparesTargets reports whether the table has a line, such as "/docs/* /docs/v2/:splat",
+// that does not match the paths which look like its own targets.
+func (t *Table) SparesTargets() bool { return t.sparesTargets }
 
 // Matches reports whether any line matches a URL that has one spelling only. It
 // allocates nothing.

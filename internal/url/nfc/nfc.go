@@ -60,7 +60,7 @@ func (s *scratch) isComposed() bool {
 
 // IsComposed reports whether a path is in NFC. It allocates nothing.
 func IsComposed(path string) bool {
-	if !HasNonASCII(path) {
+	if !mayHaveNonASCII(path) {
 		return true
 	}
 	s := scratches.Get().(*scratch)
@@ -98,12 +98,9 @@ func Compose(path string) string {
 	return string(composed)
 }
 
-// HasNonASCII reports whether a path holds a byte past ASCII, raw or escaped.
-func HasNonASCII(path string) bool {
-	for i := 0; i < len(path); {
-		var c byte
-		c, i = urlbyte.Next(path, i)
-		if c >= utf8.RuneSelf {
+func mayHaveNonASCII(path string) bool {
+	for i := range len(path) {
+		if path[i] == '%' || path[i] >= utf8.RuneSelf {
 			return true
 		}
 	}

@@ -10,9 +10,10 @@ func Escape(s string, i int) (byte, bool) {
 		return 0, false
 	}
 	hi, lo := hexValue(s[i+1]), hexValue(s[i+2])
-	return hi<<4 | lo, hi|lo < 16
+	return hi<<4 | lo, hi < 16 && lo < 16
 }
 
+// hexValue returns 0xff for a byte that is no hex digit.
 func hexValue(c byte) byte {
 	switch {
 	case '0' <= c && c <= '9':
@@ -61,7 +62,7 @@ func Decode(s string) string {
 
 // Lower returns the lower case of an ASCII letter, and any other byte as it is.
 func Lower(c byte) byte {
-	if c-'A' < 26 {
+	if 'A' <= c && c <= 'Z' {
 		return c | 0x20
 	}
 	return c
@@ -73,7 +74,8 @@ func Dots(segment string) int {
 	n := 0
 	for i := 0; i < len(segment); n++ {
 		var c byte
-		if c, i = Next(segment, i); c != '.' {
+		c, i = Next(segment, i)
+		if c != '.' {
 			return 0
 		}
 	}
