@@ -1,180 +1,152 @@
-// Package accesslog reads one line of an access log: Caddy's JSON, or the common
-// or combined format, with or without a virtual host in front.
+// Package accesslog reads the access logs of web servers, proxies and CDNs.
+//
+// Beside the common and combined formats it has three general readers: W3C files
+// with a #Fields line, JSON lines, and format strings. Each fills a record with
+// the fields that it finds, and one piece of code makes an [Entry] of that.
 package accesslog
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
-	"strconv"
 	"strings"
+	"time"
 )
-
-// Formats names what [Parse] reads.
-const Formats = "Caddy's JSON access log, the common log format and the combined log format"
 
 // Entry is one request. Its strings may be parts of the line.
 type Entry struct {
+	// Target is as the client sent it, as far as the log shows that.
 	Method, Target string
 	// Scheme and Host are empty where the format has none.
-	Scheme, Host        string
+	Scheme, Host string
+	// Time is in UTC, to the second. It is zero where the log has none.
+	Time                time.Time
 	Status              int
 	Bytes               int64
 	Referrer, UserAgent string
-	// Header, Peer and Client come from JSON alone.
+	// Location and ContentType are the response's, in the few formats that have them.
+	Location, ContentType string
+	// Header, Peer and Client come from Caddy's log alone. Header is valid until the next line.
 	Header       http.Header
 	Peer, Client string
 }
 
+// Answered reports whether the client got the page or file, or was told that its copy is fresh.
+func (e *Entry) Answered() bool { return e.Status/100 == 2 || e.Status == http.StatusNotModified }
+
+// IsRead reports whether the method is GET or HEAD.
+func (e *Entry) IsRead() bool { return e.Method == http.MethodGet || e.Method == http.MethodHead }
+
 // The reasons why a line is not read.
 var (
 	errFormat    = errors.New("is in no known log format")
+	errMismatch  = errors.New("does not match --log-format")
 	errJSON      = errors.New("is not whole JSON")
 	errNoRequest = errors.New("logs no request")
 	errNotAccess = errors.New("is not an access log entry")
+	// errComment is no fault: the line is a comment or a directive.
+	errComment = errors.New("is a comment")
 )
 
-// Parse reads a line into e.
-func Parse(line string, e *Entry) error {
-	*e = Entry{}
+// parser reads the lines of one log, each in whatever format it has.
+type parser struct {
+	format *Format // the user's, which then is the only one
+	// recent is the built-in format that read the last line, if one did.
+	recent *Format
+	w3c    *w3cColumns
+	json   jsonReader
+	clock  clock
+	record record
+}
+
+func (p *parser) parse(line string, e *Entry) error {
 	line = strings.TrimSpace(line)
-	if strings.HasPrefix(line, "{") {
-		return parseJSON(line, e)
+	if p.format != nil && p.parseFormat(p.format, line, e) == nil {
+		return nil
 	}
+	if !strings.HasPrefix(line, "{") {
+		return p.parseText(line, e)
+	}
+	err := p.parseJSON(line, e)
+	wrapped := strings.TrimSpace(p.record[wrappedLine])
+	switch {
+	case errors.Is(err, errNotAccess) && wrapped != "":
+		return p.parseWrapped(wrapped, e)
+	case p.format != nil:
+		return errMismatch
+	}
+	return err
+}
+
+// parseWrapped reads the line that Docker or journald put inside its own JSON.
+func (p *parser) parseWrapped(line string, e *Entry) error {
+	wrapperTime := p.record[timestamp]
+	var err error
+	switch {
+	case p.format != nil:
+		err = p.parseFormat(p.format, line, e)
+	case strings.HasPrefix(line, "{"):
+		err = p.parseJSON(line, e)
+	default:
+		err = p.parseText(line, e)
+	}
+	if err == nil && e.Time.IsZero() {
+		e.Time = p.clock.parse(wrapperTime)
+	}
+	return err
+}
+
+func (p *parser) parseText(line string, e *Entry) error {
+	switch {
+	case strings.HasPrefix(line, "#"):
+		if names, ok := strings.CutPrefix(line, "#Fields:"); ok {
+			p.w3c = newW3CColumns(names)
+		}
+		return errComment
+	case p.format != nil:
+		return errMismatch
+	case p.w3c != nil && p.parseW3C(line, e) == nil:
+		return nil
+	case p.recent != nil && p.parseFormat(p.recent, line, e) == nil:
+		return nil
+	}
+	p.recent = nil
 	// Caddy's console format, and journalctl, put text before the JSON.
 	if strings.HasSuffix(line, "}") {
-		if at := strings.Index(line, `{"`); at > 0 && parseJSON(line[at:], e) == nil {
+		if at := strings.Index(line, `{"`); at > 0 {
+			err := p.parseConsole(line[:at], line[at:], e)
+			if err == nil || errors.Is(err, errNotAccess) && strings.Contains(line[:at], "\t") {
+				return err
+			}
+		}
+	}
+	err := p.parseCommon(line, e)
+	if !errors.Is(err, errFormat) {
+		return err
+	}
+	for _, format := range builtIn {
+		if p.parseFormat(format, line, e) == nil {
+			p.recent = format
 			return nil
 		}
 	}
-	return parseCommon(line, e)
+	return errFormat
 }
 
-func parseJSON(line string, e *Entry) error {
-	var logged struct {
-		Logger  string `json:"logger"`
-		Status  *int   `json:"status"`
-		Size    int64  `json:"size"`
-		Request struct {
-			Method   string      `json:"method"`
-			Host     string      `json:"host"`
-			URI      string      `json:"uri"`
-			RemoteIP string      `json:"remote_ip"`
-			ClientIP string      `json:"client_ip"`
-			Headers  http.Header `json:"headers"`
-			TLS      *struct{}   `json:"tls"`
-		} `json:"request"`
-	}
-	if json.Unmarshal([]byte(line), &logged) != nil {
-		return errJSON
-	}
-	r := &logged.Request
-	// The error log and reverse_proxy's describe the same request again.
-	if r.Method == "" || r.URI == "" || logged.Logger != "" && !strings.HasPrefix(logged.Logger, "http.log.access") {
-		return errNotAccess
-	}
-	*e = Entry{
-		Method: r.Method, Target: r.URI, Scheme: "http", Host: r.Host, Status: http.StatusOK, Bytes: logged.Size,
-		Referrer: r.Headers.Get("Referer"), UserAgent: r.Headers.Get("User-Agent"), Header: r.Headers, Peer: r.RemoteIP, Client: r.ClientIP,
-	}
-	if r.TLS != nil {
-		e.Scheme = "https"
-	}
-	if logged.Status != nil && *logged.Status != 0 {
-		e.Status = *logged.Status
-	}
-	return nil
-}
-
-// parseCommon reads
-//
-//	[vhost:port] client ident user [time] "request" status bytes ["referrer" "agent" ...]
-//
-// A line that is cut short after its status still holds a whole request.
-func parseCommon(line string, e *Entry) error {
-	quote := strings.IndexByte(line, '"')
-	if quote < 2 || line[quote-2] != ']' {
-		return errFormat
-	}
-	request, rest := quoted(line[quote:])
-	status, rest := word(rest)
-	size, rest := word(rest)
-	var err error
-	if e.Status, err = strconv.Atoi(status); err != nil || len(status) != 3 {
-		return errFormat
-	}
-	if size != "-" {
-		e.Bytes, _ = strconv.ParseInt(size, 10, 64)
-	}
-	e.Referrer, rest = quoted(rest)
-	e.UserAgent, _ = quoted(rest)
-
-	e.Method, e.Target, _ = strings.Cut(request, " ")
-	if end := strings.LastIndexByte(e.Target, ' '); end >= 0 && strings.HasPrefix(e.Target[end:], " HTTP/") {
-		e.Target = e.Target[:end]
-	}
-	if e.Target == "" || e.Method == "" || strings.ContainsFunc(e.Method, func(r rune) bool { return (r < 'A' || r > 'Z') && r != '-' && r != '_' }) {
-		return errNoRequest
-	}
-	e.readVirtualHost(line[:quote])
-	return nil
-}
-
-// readVirtualHost reads Apache's vhost_combined, where the client's address is the second word.
-func (e *Entry) readVirtualHost(head string) {
-	first, rest := word(head)
-	client, _ := word(rest)
-	if len(client) < 3 || strings.Trim(client, "0123456789abcdef.:") != "" || !strings.ContainsAny(client, ".:") || strings.HasSuffix(first, ",") || !strings.Contains(first, ".") {
-		return
-	}
-	host, port, _ := strings.Cut(first, ":")
-	if strings.Trim(port, "0123456789") != "" {
-		return // a timestamp, as docker logs -t puts in front
-	}
-	e.Host = host
-	switch port {
-	case "80":
-		e.Scheme = "http"
-	case "443":
-		e.Scheme = "https"
-	}
-}
-
-func skipBlanks(s string) string {
-	for s != "" && (s[0] == ' ' || s[0] == '\t') {
-		s = s[1:]
-	}
-	return s
-}
-
-func word(s string) (first, rest string) {
-	s = skipBlanks(s)
-	for i := range len(s) {
-		if s[i] == ' ' || s[i] == '\t' {
-			return s[:i], s[i:]
+// parseConsole reads JSON that follows a time, a level, a logger and a message, parted by tabs.
+func (p *parser) parseConsole(head, object string, e *Entry) error {
+	for column := range strings.SplitSeq(head, "\t") {
+		if strings.HasPrefix(column, "http.") && !isAccessLogger(column) {
+			return errNotAccess
 		}
 	}
-	return s, ""
+	err := p.parseJSON(object, e)
+	if err == nil && e.Time.IsZero() {
+		first, _, _ := strings.Cut(head, "\t")
+		e.Time = p.clock.parse(first)
+	}
+	return err
 }
 
-// quoted cuts a quoted field off s, and undoes Apache's and nginx's escapes.
-func quoted(s string) (field, rest string) {
-	if s = skipBlanks(s); !strings.HasPrefix(s, `"`) {
-		return "", ""
-	}
-	s = s[1:]
-	if field, rest, _ = strings.Cut(s, `"`); strings.IndexByte(field, '\\') < 0 {
-		return field, rest
-	}
-	var text []byte
-	for s != "" && s[0] != '"' {
-		c, tail := s[0], s[1:]
-		if c == '\\' {
-			if r, multibyte, after, err := strconv.UnquoteChar(s, '"'); err == nil && !multibyte {
-				c, tail = byte(r), after
-			}
-		}
-		text, s = append(text, c), tail
-	}
-	return string(text), strings.TrimPrefix(s, `"`)
-}
+// isAccessLogger tells Caddy's access log from its error log and reverse_proxy's,
+// which describe the same request again.
+func isAccessLogger(name string) bool { return strings.HasPrefix(name, "http.log.access") }

@@ -25,10 +25,13 @@ var readable = map[string]string{
 	"2024/03/01 10:00:00\tINFO\thandled request\t" + jsonLine:     "GET|httpsexample.com|/a?b=&|404|5|r|u",
 }
 
+func parseLine(line string, e *Entry) error { return new(parser).parse(line, e) }
+
 func TestParse(t *testing.T) {
+	t.Parallel()
 	for line, want := range readable {
 		var e Entry
-		err := Parse(line, &e)
+		err := parseLine(line, &e)
 		if got := fmt.Sprintf("%s|%s%s|%s|%d|%d|%s|%s", e.Method, e.Scheme, e.Host, e.Target, e.Status, e.Bytes, e.Referrer, e.UserAgent); got != want || err != nil {
 			t.Errorf("%s: got %s (%v), want %s", line, got, err, want)
 		}
@@ -36,16 +39,18 @@ func TestParse(t *testing.T) {
 }
 
 func TestUnreadableLines(t *testing.T) {
+	t.Parallel()
 	for line, want := range map[string]error{
-		"https://example.com/":                          errFormat,
-		head + `"GET /a HTTP/1.1`:                       errFormat,
-		head + `"-" 400 0`:                              errNoRequest,
-		head + `"\x16\x03 \x01" 400 0`:                  errNoRequest,
-		jsonLine[:50]:                                   errJSON,
+		"https://example.com/":         errFormat,
+		head + `"GET /a HTTP/1.1`:      errFormat,
+		head + `"-" 400 0`:             errNoRequest,
+		head + `"\x16\x03 \x01" 400 0`: errNoRequest,
+		jsonLine[:50]:                  errJSON,
+		"2024/03/01 10:00:00.000\t\x1b[31mERROR\x1b[0m\thttp.log.error.log0\tdial tcp: refused\t" + `{"request": {"method": "GET", "uri": "/"}, "status": 502}`: errNotAccess,
 		`{"msg":"serving"}`:                             errNotAccess,
 		strings.Replace(jsonLine, "access", "error", 1): errNotAccess,
 	} {
-		if err := Parse(line, new(Entry)); !errors.Is(err, want) {
+		if err := parseLine(line, new(Entry)); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", line, err, want)
 		}
 	}
@@ -57,11 +62,15 @@ func FuzzParse(f *testing.F) {
 	for line := range readable {
 		f.Add(line)
 	}
+	for _, sample := range samples {
+		f.Add(sample.log)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var e Entry
-		if Parse(text, &e) == nil && (e.Method == "" || e.Target == "") {
+		if parseLine(text, &e) == nil && (e.Method == "" || e.Target == "") {
 			t.Errorf("read without a request: %+v", e)
 		}
+		_ = (&Reader{Entry: func(*Entry) error { return nil }}).Read("log", strings.NewReader(text))
 		var logged []byte
 		for _, c := range []byte(text) {
 			if c < ' ' || c > '~' || c == '"' || c == '\\' {
@@ -70,7 +79,7 @@ func FuzzParse(f *testing.F) {
 				logged = append(logged, c)
 			}
 		}
-		if err := Parse(fmt.Sprintf(`%s"GET /%s HTTP/1.1" 200 1 "-" "%[2]s"`, head, logged), &e); err != nil || e.Target != "/"+text || e.UserAgent != text {
+		if err := parseLine(fmt.Sprintf(`%s"GET /%s HTTP/1.1" 200 1 "-" "%[2]s"`, head, logged), &e); err != nil || e.Target != "/"+text || e.UserAgent != text {
 			t.Errorf("got %+v, %v", e, err)
 		}
 	})

@@ -4,6 +4,7 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"os"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -23,17 +25,27 @@ func Open(name string) (*os.File, error) {
 	return os.Open(name)
 }
 
-// Text returns what r holds as UTF-8, and whether it was packed with gzip.
+// Text returns what r holds as UTF-8, and whether it was packed with gzip, zstd or bzip2.
 func Text(r io.Reader) (text *bufio.Reader, packed bool, err error) {
-	raw := bufio.NewReaderSize(r, 64<<10)
-	r = raw
-	if magic, _ := raw.Peek(2); string(magic) == "\x1f\x8b" {
-		if r, err = gzip.NewReader(raw); err != nil {
-			return nil, true, err
-		}
-		packed = true
+	const bufferSize = 64 << 10
+	raw := bufio.NewReaderSize(r, bufferSize)
+	magic, _ := raw.Peek(10)
+	packed = true
+	switch {
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		r, err = gzip.NewReader(raw)
+	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")):
+		// With one decoder there is no goroutine to stop, so the reader needs no closing.
+		r, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	case bytes.HasPrefix(magic, []byte("BZh")) && bytes.HasSuffix(magic, []byte("1AY&SY")):
+		r = bzip2.NewReader(raw)
+	default:
+		r, packed = raw, false
 	}
-	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10), packed, nil
+	if err != nil {
+		return nil, packed, err
+	}
+	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), bufferSize), packed, nil
 }
 
 // MaxLine is the longest line that is read.
@@ -75,7 +87,8 @@ func (l *Lines) CutLong() *Lines {
 func (l *Lines) All() iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		for l.scanner.Scan() {
-			if l.number++; !yield(l.number, l.scanner.Bytes()) {
+			l.number++
+			if !yield(l.number, l.scanner.Bytes()) {
 				return
 			}
 		}

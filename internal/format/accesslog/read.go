@@ -1,0 +1,83 @@
+package accesslog
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
+)
+
+// Reader reads logs as streams.
+type Reader struct {
+	// Format is the format of every line. Where it is nil, each line's is found.
+	Format *Format
+	// Entry gets each request. An error ends the reading.
+	Entry func(*Entry) error
+	// Skip, if set, hears of each line that holds none.
+	Skip func(file string, line int, reason string)
+}
+
+// The errors after which other logs are still worth reading.
+var (
+	ErrEmpty     = errors.New("has no readable line, since it is empty")
+	ErrTruncated = errors.New("the packed file is cut short, so its end is not counted: copy it again")
+)
+
+// Read reads one log, plain or packed. It is an error if no line is readable.
+func (r *Reader) Read(name string, source io.Reader) error {
+	text, _, err := input.Text(source)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	p := parser{format: r.Format}
+	lines := input.NewLines(text).CutLong()
+	var e Entry
+	firstSkipped, found := "", false
+	for number, raw := range lines.All() {
+		if len(bytes.TrimSpace(raw)) == 0 {
+			continue
+		}
+		line := string(raw)
+		switch err := p.parse(line, &e); {
+		case err == nil:
+			found = true
+			if err := r.Entry(&e); err != nil {
+				return fmt.Errorf("%s:%d: %w", name, number, err)
+			}
+		case !errors.Is(err, errComment):
+			if firstSkipped == "" {
+				firstSkipped = line
+			}
+			if r.Skip != nil {
+				r.Skip(name, number, err.Error())
+			}
+		}
+	}
+	switch err := lines.Err(); {
+	case found && errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s: %w", name, ErrTruncated)
+	case err != nil:
+		return fmt.Errorf("%s: %w", name, err)
+	case found:
+		return nil
+	case firstSkipped == "":
+		return fmt.Errorf("%s %w", name, ErrEmpty)
+	case r.Format != nil:
+		return fmt.Errorf("%s has no readable line: --log-format does not match its first, which is: %.400s", name, firstSkipped)
+	}
+	return fmt.Errorf("%s has no readable line in the common, combined, JSON, W3C, ALB, S3 or HAProxy formats. "+
+		"Describe it with --log-format, as in nginx's log_format: '$host [$time_local] \"$request\" $status'. Its first line is: %.400s", name, firstSkipped)
+}
+
+// IsLog reports whether any line at the start of a text logs a request.
+func IsLog(head []byte, format *Format) bool {
+	p := parser{format: format}
+	for _, line := range input.NewLines(bytes.NewReader(head)).All() {
+		if p.parse(string(line), new(Entry)) == nil {
+			return true
+		}
+	}
+	return false
+}
