@@ -40,7 +40,7 @@ Exit codes: 0 done and no error found; 1 findings of severity error; 2 could not
 			sitemap := &cobra.Command{Use: "sitemap <command>", Short: "Checks and builds sitemaps"}
 			sitemap.AddCommand(sitemapCheckCommand(), sitemapBuildCommand())
 			root.AddCommand(explainCommand(), replayCommand(), reportCommand(), dedupeCommand(), sitemap, auditCommand())
-			root.AddCommand(redirectsCommand(), versionCommand())
+			root.AddCommand(routesCommand(), compareCommand(), redirectsCommand(), versionCommand())
 			root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return exit(usageError(cmd, err)) })
 			root.RunE, sitemap.RunE = runGroup, runGroup
 		},

@@ -2,83 +2,201 @@ package caddycli
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/caddycanonical/caddy-canonical/internal/cli/output"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/command/replay"
+	"github.com/caddycanonical/caddy-canonical/internal/format/accesslog"
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 )
 
 func replayCommand() *cobra.Command {
 	c := newCommand("replay LOG...", "Runs a policy over access logs",
 		`Reports what the policy would have done with the requests in access logs, and the rules that
-the traffic suggests. It reads Caddy's JSON and the common and combined formats, plain or
-packed with gzip, or - for standard input. Without --config, the spelling rules alone apply.`, "text", "json")
+the traffic suggests. It reads the common and combined formats, JSON lines, W3C files and the logs
+of ALB, S3 and HAProxy, plain or packed, or - for standard input. Without --config, it reports
+under the policy that it suggests.`, "text", "json")
 	c.takesConfig()
-	net := c.takesNetwork()
+	net, format := c.takesNetwork(), c.takesLogFormat()
+	since := c.Flags().String("since", "", "Count from this day, time or age: 2026-03-01, 2026-03-01T10:00:00Z or 7d")
+	until := c.Flags().String("until", "", "Count up to and including this day, time or age")
 	against := c.Flags().String("against", "", "Verify the busiest changes of shape on the site at this URL")
 	moves := c.Flags().Int("max-moves", 100, "How many moves --against verifies")
 	htmlFile := c.Flags().String("html", "", "Also write the report to this file, as one web page")
-	return c.runs("at least one log file, or - for standard input", func(logs []string) error {
-		all, err := c.sites()
-		var client *web.Client
-		if err == nil && *against != "" {
-			client, err = net.client("--against", *against)
-		}
-		if err == nil && *moves < 1 {
-			err = errors.New("--max-moves must be 1 or more")
-		}
-		if err = errors.Join(err, spares(*htmlFile, append(logs, c.config))); err != nil {
+	return c.runs("at least one log file, or - for standard input", func(logs []string) (err error) {
+		var options replay.Options
+		if options.Format, err = format.parse(); err != nil {
 			return err
 		}
-		run := replay.New(all)
-		if err := readWithProgress(logs, run.Read); err != nil {
+		if *moves < 1 {
+			return errors.New("--max-moves must be 1 or more")
+		}
+		var client *web.Client
+		if *against != "" {
+			client, err = net.client("--against", *against)
+		}
+		err = errors.Join(err, options.SetPeriod(*since, *until, time.Now()), checkReportFile("--html", *htmlFile, slices.Concat(logs, []string{c.config})))
+		if err != nil {
+			return err
+		}
+		run, err := replayLogs(c, logs, options)
+		if err != nil {
 			return err
 		}
 		if client != nil {
-			ctx, stop := interruptible()
-			defer stop()
-			bar := progress.Start("moves")
-			err := run.Verify(ctx, client, *moves, bar)
-			if bar.Stop(); err != nil {
+			if err := verifyMoves(run, client, *moves); err != nil {
 				return err
 			}
 		}
 		result := run.Result()
-		return finish(c, result, result.Document("Replay of "+strings.Join(logs, ", ")), *htmlFile)
+		return finish(c, result, result.Document(logs, c.config), *htmlFile)
 	})
 }
 
-// spares refuses an output file that is one of the inputs, or that a forgotten value took from them.
-func spares(output string, inputs []string) error {
-	target, err := os.Stat(output)
+func replayLogs(c *command, logs []string, options replay.Options) (*replay.Replay, error) {
+	all, err := c.sites()
+	if err != nil {
+		return nil, err
+	}
+	if c.config == "" {
+		return replayUnderSuggestion(c.site, logs, options)
+	}
+	run := replay.New(all)
+	run.Options = options
+	if err := readWithProgress(logs, run.Read); err != nil {
+		return nil, err
+	}
+	return run, run.Check()
+}
+
+// replayUnderSuggestion reads the logs twice: for the policy, and then under it.
+func replayUnderSuggestion(site string, logs []string, options replay.Options) (*replay.Replay, error) {
+	var pipes input.Spool
+	defer pipes.Close()
+	survey := replay.NewSurvey(options)
+	err := readWithProgress(logs, func(name string, file io.Reader) error {
+		file, err := pipes.Record(name, file)
+		if err != nil {
+			return err
+		}
+		return survey.Read(name, file)
+	})
+	if err != nil {
+		return nil, err
+	}
+	run, err := survey.Replay(site)
+	if err != nil {
+		return nil, err
+	}
+	bar, err := startBytesBar(logs)
+	if err != nil {
+		return nil, err
+	}
+	defer bar.Stop()
+	for _, name := range logs {
+		file, err := pipes.Reopen(name)
+		if err != nil {
+			return nil, err
+		}
+		err = run.Read(name, bar.Reader(file))
+		file.Close()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return run, run.Check()
+}
+
+func verifyMoves(run *replay.Replay, client *web.Client, most int) error {
+	ctx, stop := interruptible()
+	defer stop()
+	bar := progress.Start("moves")
+	defer bar.Stop()
+	return run.Verify(ctx, client, most, bar)
+}
+
+// logFormat is the value of --log-format.
+type logFormat struct{ text string }
+
+func (c *command) takesLogFormat() *logFormat {
+	f := &logFormat{}
+	c.Flags().StringVar(&f.text, "log-format", "", "The logs' format as an nginx log_format string, if it is none of the known ones")
+	return f
+}
+
+// parse returns nil if the flag was not given.
+func (f *logFormat) parse() (*accesslog.Format, error) {
+	if f.text == "" {
+		return nil, nil
+	}
+	format, err := accesslog.ParseFormat(f.text)
+	if err != nil {
+		return nil, fmt.Errorf("--log-format %w", err)
+	}
+	return format, nil
+}
+
+// checkReportFile refuses an output file that cannot be written, that is one of the
+// inputs, or that is a log which a flag without its value took from them.
+func checkReportFile(flag, name string, inputs []string) error {
+	if err := output.Check(name); err != nil {
+		return err
+	}
+	target, err := os.Stat(name)
 	if err != nil {
 		return nil
 	}
-	for _, name := range inputs {
-		if info, err := os.Stat(name); err == nil && os.SameFile(info, target) {
-			return errors.New("--html " + output + " is also an input: name another file")
+	for _, other := range inputs {
+		if info, err := os.Stat(other); err == nil && os.SameFile(info, target) {
+			return fmt.Errorf("%s %s is also an input: name another file", flag, name)
 		}
 	}
-	if lower := strings.ToLower(output); target.Mode().IsRegular() && target.Size() > 0 && (strings.HasSuffix(lower, ".gz") || strings.Contains(lower, ".log") && !strings.Contains(lower, ".htm")) {
-		return errors.New("--html " + output + " would overwrite a log: give it a file such as report.html")
+	if target.Mode().IsRegular() && target.Size() > 0 && looksLikeLog(strings.ToLower(name)) {
+		return fmt.Errorf("%s %s would overwrite a log: give it a file such as report.%s", flag, name, strings.TrimPrefix(flag, "--"))
 	}
 	return nil
 }
 
-func readWithProgress(names []string, read func(name string, file io.Reader) error) error {
-	bar := progress.Start("bytes")
-	defer bar.Stop()
+func looksLikeLog(name string) bool {
+	hasEnding := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	}
+	return hasEnding(".gz", ".zst", ".bz2", ".jsonl") || strings.Contains(name, ".log") && !hasEnding(".html", ".htm", ".csv")
+}
+
+// startBytesBar starts a bar for the size of the files. It fails if one is missing.
+func startBytesBar(names []string) (*progress.Bar, error) {
+	total := 0
 	for _, name := range names {
 		if info, err := os.Stat(name); err == nil {
-			bar.Expect(int(info.Size()))
+			total += int(info.Size())
 		} else if name != "-" {
-			return err
+			return nil, err
 		}
 	}
+	bar := progress.Start("bytes")
+	bar.Expect(total)
+	return bar, nil
+}
+
+func readWithProgress(names []string, read func(name string, file io.Reader) error) error {
+	bar, err := startBytesBar(names)
+	if err != nil {
+		return err
+	}
+	defer bar.Stop()
 	return eachFile(names, func(name string, file io.Reader) error { return read(name, bar.Reader(file)) })
+}
+
+func spares(htmlFile string, inputs []string) error {
+	return checkReportFile("--html", htmlFile, inputs)
 }

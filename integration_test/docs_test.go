@@ -55,7 +55,7 @@ func TestDocsNameEveryOptionAndFlag(t *testing.T) {
 		}
 	}
 	for command, doc := range map[string]string{
-		"explain": "commands", "replay": "commands", "report": "commands", "dedupe": "lists", "sitemap check": "lists", "sitemap build": "lists", "audit": "audit",
+		"explain": "commands", "replay": "logs", "compare": "logs", "routes": "routes", "report": "commands", "dedupe": "lists", "sitemap check": "lists", "sitemap build": "lists", "audit": "audit",
 	} {
 		text := readDoc("docs/commands.md") + readDoc("docs/"+doc+".md")
 		_, flags, _ := strings.Cut(canonical(t, append(strings.Fields(command), "--help")...).stdout, "Flags:")

@@ -40,7 +40,8 @@ func (c *Counter[K, V]) Add(key K, own func(K) K) *Entry[K, V] {
 		if len(c.entries) >= 2*c.capacity {
 			c.forget()
 		}
-		if c.added++; own != nil {
+		c.added++
+		if own != nil {
 			key = own(key)
 		}
 		e = &Entry[K, V]{Key: key, floor: c.floor, order: c.added}

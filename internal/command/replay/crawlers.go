@@ -3,86 +3,85 @@ package replay
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
+	"github.com/caddycanonical/caddy-canonical/internal/format/crawler"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
+// maxCrawlers is how many names are kept. Later ones count as their group's "others".
 const maxCrawlers = 500
 
-// Crawler is what one robot, named by its User-Agent, spent.
+// Crawler is what one robot, or a group of them, spent.
 type Crawler struct {
-	Name     string `json:"name"`
-	Requests int64  `json:"requests"`
+	Name     string        `json:"name"`
+	Group    crawler.Group `json:"group"`
+	Requests int64         `json:"requests"`
 	// Duplicates are its requests for a spelling that is not canonical.
 	Duplicates     int64 `json:"duplicate_requests"`
 	DuplicateBytes int64 `json:"duplicate_bytes"`
 }
 
 type crawlers struct {
-	byName  map[string]*Crawler
-	byAgent map[uint64]*Crawler // recent agents; nil for a person's
+	agents crawler.Cache
+	byName map[crawler.Crawler]*Crawler
 }
 
 func (c *crawlers) add(v *visit) {
-	hash := xxhash.Sum64String(v.UserAgent)
-	crawler, known := c.byAgent[hash]
-	if !known {
-		if c.byAgent == nil || len(c.byAgent) > 50_000 {
-			c.byAgent = map[uint64]*Crawler{}
-		}
-		crawler = c.named(crawlerName(v.UserAgent))
-		c.byAgent[hash] = crawler
-	}
-	if crawler == nil {
+	who, isCrawler := c.agents.Identify(v.UserAgent)
+	if !isCrawler {
 		return
 	}
-	if crawler.Requests++; v.action != rules.Pass {
-		crawler.Duplicates++
-		crawler.DuplicateBytes += v.Bytes
+	spent := c.of(who)
+	spent.Requests++
+	if v.action != rules.Pass {
+		spent.Duplicates++
+		spent.DuplicateBytes += v.Bytes
 	}
 }
 
-func (c *crawlers) named(name string) *Crawler {
-	if name == "" {
-		return nil
+func (c *crawlers) of(who crawler.Crawler) *Crawler {
+	if spent := c.byName[who]; spent != nil {
+		return spent
 	}
 	if c.byName == nil {
-		c.byName = map[string]*Crawler{}
+		c.byName = map[crawler.Crawler]*Crawler{}
 	}
-	if len(c.byName) >= maxCrawlers && c.byName[name] == nil {
-		name = "others"
+	if len(c.byName) >= maxCrawlers {
+		who.Name = "others"
 	}
-	if c.byName[name] == nil {
-		name = keep(name)
-		c.byName[name] = &Crawler{Name: name}
+	if c.byName[who] == nil {
+		c.byName[who] = &Crawler{Name: who.Name, Group: who.Group}
 	}
-	return c.byName[name]
+	return c.byName[who]
 }
 
-// crawlerName returns the first word of an agent that calls itself a robot, or "".
-func crawlerName(agent string) string {
-	for word := range strings.FieldsFuncSeq(agent, func(r rune) bool { return strings.ContainsRune(" ;(),", r) }) {
-		name, _, _ := strings.Cut(word, "/")
-		lower := strings.ToLower(name)
-		for _, mark := range []string{"bot", "spider", "crawl", "slurp", "externalhit", "externalagent"} {
-			if strings.Contains(lower, mark) && len(name) <= 40 && !strings.Contains(name, "@") && !strings.HasPrefix(lower, "cubot") {
-				return name
-			}
-		}
-	}
-	return ""
-}
-
+// list returns the crawlers that spend most on duplicates.
 func (c *crawlers) list() []Crawler {
 	list := []Crawler{}
-	for _, crawler := range c.byName {
-		list = append(list, *crawler)
+	for _, spent := range c.byName {
+		list = append(list, *spent)
 	}
 	slices.SortFunc(list, func(a, b Crawler) int {
 		return cmp.Or(cmp.Compare(b.Duplicates, a.Duplicates), cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Name, b.Name))
 	})
 	return list[:min(listed, len(list))]
+}
+
+// groups sums up all crawlers of each group that came.
+func (c *crawlers) groups() []Crawler {
+	list := []Crawler{}
+	for _, group := range []crawler.Group{crawler.Search, crawler.AI, crawler.Other} {
+		sum := Crawler{Name: string(group), Group: group}
+		for _, spent := range c.byName {
+			if spent.Group == group {
+				sum.Requests += spent.Requests
+				sum.Duplicates += spent.Duplicates
+				sum.DuplicateBytes += spent.DuplicateBytes
+			}
+		}
+		if sum.Requests > 0 {
+			list = append(list, sum)
+		}
+	}
+	return list
 }

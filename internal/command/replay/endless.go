@@ -47,16 +47,22 @@ func newEndless() endless {
 	return endless{paths: topk.New[string, Space](kept), params: topk.New[string, Space](kept), mixes: topk.New[string, Space](kept)}
 }
 
+func (e *endless) estimated() bool {
+	return e.values.estimated() || e.paths.Lossy() || e.params.Lossy() || e.mixes.Lossy()
+}
+
+// grow adds to the named space, and returns it.
 func grow(top *topk.Counter[string, Space], name string, by int64, v *visit) *Space {
 	space := &top.Add(name[:min(len(name), maxShown)], keep).Value
-	if space.Distinct += by; space.Example == "" {
+	space.Distinct += by
+	if space.Example == "" {
 		space.Example = v.shown(v.upstream)
 	}
 	return space
 }
 
 func (e *endless) add(v *visit) {
-	if !v.answered() {
+	if !v.Answered() {
 		return
 	}
 	path, query, _ := strings.Cut(v.upstream.Target, "?")
@@ -66,9 +72,11 @@ func (e *endless) add(v *visit) {
 	if v.newResource == 0 {
 		return
 	}
-	if depth := strings.Count(strings.TrimSuffix(path, "/"), "/"); depth > maxDepth || depth > maxRepeats && suspect.Repeats(path, maxRepeats) {
+	depth := strings.Count(strings.TrimSuffix(path, "/"), "/")
+	if depth > maxDepth || depth > maxRepeats && suspect.Repeats(path, maxRepeats) {
 		first, _ := match.NextSegment(path)
-		if space := grow(e.paths, path[:1+len(first)], v.newResource, v); depth > space.depth {
+		space := grow(e.paths, path[:1+len(first)], v.newResource, v)
+		if depth > space.depth {
 			space.depth, space.Example = depth, v.shown(v.upstream)
 		}
 	}
@@ -81,7 +89,8 @@ func (e *endless) addQuery(v *visit, path, query string) {
 	}
 	for pair := range strings.SplitSeq(query, "&") {
 		name := match.Name(pair)
-		if weight := e.values.add(hashPair(pair)); weight > 0 {
+		weight := e.values.add(hashPair(pair))
+		if weight > 0 {
 			grow(e.params, name, weight, v)
 		}
 		if mixed != nil && len(mixed.filters) < maxFilters && !slices.Contains(mixed.filters, name) && report.IsToken(name) {
@@ -94,9 +103,10 @@ func hashPair(pair string) uint64 { return mix(0, pair) }
 
 func (e *endless) list() []Space {
 	list := []Space{}
-	take := func(top *topk.Counter[string, Space], kind string, counts func(*Space) bool) {
+	take := func(top *topk.Counter[string, Space], kind string, isEndless func(*Space) bool) {
 		for _, entry := range top.Top(listed) {
-			if space := entry.Value; counts(&space) {
+			space := entry.Value
+			if isEndless(&space) {
 				space.Kind, space.Name = kind, entry.Key
 				list = append(list, space)
 			}
@@ -104,16 +114,20 @@ func (e *endless) list() []Space {
 	}
 	take(e.paths, "path", func(s *Space) bool { return s.Distinct > 1 })
 	take(e.params, "parameter", func(s *Space) bool { return s.Distinct >= manyValues })
-	take(e.mixes, "facets", func(s *Space) bool {
-		// Filters have few values each. A search term or an ID is an endless parameter instead.
-		s.filters = slices.DeleteFunc(s.filters, func(name string) bool {
-			param := e.params.Get(name)
-			return param != nil && 4*param.Value.Distinct > s.Distinct
-		})
-		return s.Distinct >= manyMixes && len(s.filters) > 1
-	})
+	for _, entry := range e.mixes.Top(listed) {
+		e.keepFilters(&entry.Value)
+	}
+	take(e.mixes, "facets", func(s *Space) bool { return s.Distinct >= manyMixes && len(s.filters) > 1 })
 	slices.SortStableFunc(list, func(a, b Space) int { return cmp.Compare(b.Distinct, a.Distinct) })
 	return list
+}
+
+// keepFilters keeps the parameters that have few values each. A search term or an ID is an endless parameter instead.
+func (e *endless) keepFilters(s *Space) {
+	s.filters = slices.DeleteFunc(s.filters, func(name string) bool {
+		param := e.params.Get(name)
+		return param != nil && 4*param.Value.Distinct > s.Distinct
+	})
 }
 
 func (s *Space) finding(estimated bool) finding.Finding {

@@ -3,13 +3,10 @@
 package replay
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math/bits"
-	"net/http"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -18,11 +15,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/format/accesslog"
-	"github.com/caddycanonical/caddy-canonical/internal/format/input"
-	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/topk"
-	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
-	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -35,58 +28,70 @@ const (
 
 // Replay gathers the requests of any number of logs.
 type Replay struct {
+	Options
 	sites    *sites.Sites
 	home     canon.URL
 	homeErr  error
 	findings finding.List
 
-	result        Result
-	hits          [rules.Reject + 1][32]int64 // by action and rule
-	active        rules.Set
+	result Result
+	visit  visit                       // the present one, kept here to spare an allocation
+	hits   [rules.Reject + 1][32]int64 // by action and rule
+	active rules.Set
+	// policy is the one that every request met, or nil if they met several.
+	policy        *rules.Policy
 	before, after distinct
 	resources     resources
 	crawlers      crawlers
+	timeline      timeline
 	endless       endless
-	habits        habits
+	deepPages     deepPages
 	moves         *topk.Counter[move, moveInfo]
+	// evidence is gathered along the way, unless a survey has done so.
+	evidence *evidence
+	surveyed bool
 }
 
-// New returns an empty replay.
+// New returns an empty replay of a configuration.
 func New(s *sites.Sites) *Replay {
-	p := &Replay{sites: s, resources: newResources(), endless: newEndless(), moves: topk.New[move, moveInfo](kept)}
+	p := &Replay{
+		sites: s, resources: newResources(), endless: newEndless(), deepPages: newDeepPages(),
+		moves: topk.New[move, moveInfo](kept), evidence: newEvidence(),
+	}
 	p.home, p.homeErr = s.Home()
 	return p
 }
 
-// Read reads one log, plain or packed. It is an error if no line is readable.
+// Read reads one log, plain or packed. It is an error if it has lines and none is readable.
 func (p *Replay) Read(name string, source io.Reader) error {
-	text, _, err := input.Text(source)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	lines, requests := input.NewLines(text).CutLong(), p.result.Requests
-	var e accesslog.Entry
-	for number, line := range lines.All() {
-		if len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		if err := accesslog.Parse(string(line), &e); err != nil {
-			if p.result.SkippedLines++; len(p.result.Skipped) < shownSkips {
-				p.result.Skipped = append(p.result.Skipped, Skip{File: name, Line: number, Reason: err.Error()})
-			}
-		} else if err := p.add(&e); err != nil {
-			return fmt.Errorf("%s:%d: %w", name, number, err)
-		}
-	}
-	switch err := lines.Err(); {
-	case p.result.Requests == requests && err == nil:
-		return fmt.Errorf("%s has no readable line: the formats are %s", name, accesslog.Formats)
-	case errors.Is(err, io.ErrUnexpectedEOF) && p.result.Requests > requests:
-		p.findings.Add(finding.Finding{Code: "truncated_log", Severity: finding.Warning, File: name, Message: "the packed file is cut short, so its end is not counted: copy it again"})
+	reader := accesslog.Reader{Format: p.Format, Entry: p.add, Skip: p.skip}
+	switch err := reader.Read(name, source); {
+	case errors.Is(err, accesslog.ErrTruncated):
+		p.findings.Add(finding.Finding{Code: "truncated_log", Severity: finding.Warning, File: name, Message: accesslog.ErrTruncated.Error()})
+	case errors.Is(err, accesslog.ErrEmpty):
+		p.findings.Add(finding.Finding{Code: "empty_log", Severity: finding.Info, File: name, Message: "the log is empty"})
 	case err != nil:
-		return fmt.Errorf("%s: %w", name, err)
+		return err
 	}
 	return nil
+}
+
+// Check returns an error if the logs gave nothing to report on.
+func (p *Replay) Check() error {
+	switch r := &p.result; {
+	case r.Requests+r.OutsidePeriod == 0:
+		return errors.New("no log has a readable line, since all are empty")
+	case r.Requests == 0 && r.OutsidePeriod == r.Undated:
+		return errors.New("--since and --until need times, and no line has one that can be read: log $time_iso8601 or $time_local")
+	}
+	return nil
+}
+
+func (p *Replay) skip(file string, line int, reason string) {
+	p.result.SkippedLines++
+	if len(p.result.Skipped) < shownSkips {
+		p.result.Skipped = append(p.result.Skipped, Skip{File: file, Line: line, Reason: reason})
+	}
 }
 
 // visit is one request with what the policy makes of it.
@@ -100,70 +105,67 @@ type visit struct {
 	newSpelling, newResource int64
 }
 
-func (v *visit) answered() bool { return v.Status/100 == 2 || v.Status == http.StatusNotModified }
-
 func (p *Replay) add(e *accesslog.Entry) error {
-	p.result.Requests++
-	r := rules.Request{Method: e.Method, Header: e.Header, URL: canon.URL{Scheme: e.Scheme, Host: e.Host, Target: e.Target}}
-	if e.Target[0] != '/' {
-		r.URL.Host, r.URL.Target = weburl.SplitAbsolute(e.Target)
-	} else if e.Host == "" && e.Scheme == "" {
-		if p.homeErr != nil {
-			return p.homeErr
-		}
-		r.URL.Host = p.home.Host
+	if e.Time.IsZero() {
+		p.result.Undated++
 	}
-	r.URL.Scheme = cmp.Or(r.URL.Scheme, p.home.Scheme, "https")
+	if !p.includes(e.Time) {
+		p.result.OutsidePeriod++
+		return nil
+	}
+	if p.homeErr != nil && needsHome(e) {
+		return p.homeErr
+	}
+	p.result.Requests++
+	p.timeline.add(e, p.decide(e))
+	return nil
+}
+
+// decide runs the policy on one request, and returns its action on a GET or HEAD.
+func (p *Replay) decide(e *accesslog.Entry) rules.Action {
+	asked, arrives := askedURL(e, &p.home)
+	r := rules.Request{Method: e.Method, Header: e.Header, URL: asked}
 	var h *sites.Handler
-	if r.URL.Host != "" && e.Method != http.MethodConnect && e.UserAgent != page.ProbeAgent && reachesHandlers(r.URL.Target) {
+	if arrives {
 		h, _ = p.sites.For(&r)
 	}
 	if h == nil {
 		p.result.NotJudged++
-		return nil
+		return rules.Pass
 	}
 	if e.Peer != "" && h.Trusts(e.Peer, e.Client) {
 		h.ReadForwarded(&r)
 	}
-	v := visit{Entry: e, asked: r.URL, policy: h.Policy.Declared()}
+	v := &p.visit
+	*v = visit{Entry: e, asked: r.URL, policy: h.Policy.Declared()}
 	d := v.policy.Decide(r)
 	p.count(&d)
-	if d.Action == rules.Reject || e.Method != http.MethodGet && e.Method != http.MethodHead {
-		return nil
+	if d.Action == rules.Reject || !e.IsRead() {
+		return rules.Pass
 	}
-	p.active |= v.policy.Active()
+	p.notePolicy(v.policy)
 	v.action, v.upstream = d.Action, d.URL
-	if r.URL = d.URL; d.Action == rules.Redirect && v.policy.Active()&rules.IgnoreParams != 0 {
+	if d.Action == rules.Redirect && v.policy.Active()&rules.IgnoreParams != 0 {
+		r.URL = d.URL
 		v.upstream = v.policy.Decide(r).URL
 	}
-	if d.Rules&rules.Shape != 0 {
-		p.addMove(&v, &d)
+	if d.Rules&rules.Shape != 0 || d.Unshaped != "" {
+		p.addMove(v, &d)
 	}
-	p.study(&v)
-	if v.policy.Active()&rules.Guard != 0 && v.answered() {
-		p.judge(h, v.upstream)
+	p.study(v)
+	if v.Answered() {
+		p.judge(h, v)
 	}
-	return nil
+	return d.Action
 }
 
-// reachesHandlers reports whether Go's server takes a target. It answers 400 for
-// a control byte, and for a stray '%' in the path.
-func reachesHandlers(target string) bool {
-	inPath := true
-	for i := range len(target) {
-		switch c := target[i]; {
-		case c > '%' && c != '?' && c != 0x7f:
-		case c < ' ' || c == 0x7f:
-			return false
-		case c == '?':
-			inPath = false
-		case c == '%' && inPath:
-			if _, ok := urlbyte.Escape(target, i); !ok {
-				return false
-			}
-		}
+func (p *Replay) notePolicy(policy *rules.Policy) {
+	if p.active == 0 {
+		p.policy = policy
+	} else if p.policy != policy {
+		p.policy = nil
 	}
-	return true
+	p.active |= policy.Active()
 }
 
 func (p *Replay) count(d *rules.Decision) {
@@ -192,17 +194,30 @@ func (p *Replay) study(v *visit) {
 	v.newResource = p.after.add(key)
 	p.crawlers.add(v)
 	p.endless.add(v)
-	p.habits.add(v)
+	if !p.surveyed {
+		p.evidence.add(v.Entry, v.asked, v.policy)
+	}
 }
 
-func (p *Replay) judge(h *sites.Handler, u canon.URL) {
+// judge counts the guard's suspects, and learns the routes that would spare the pages among them.
+func (p *Replay) judge(h *sites.Handler, v *visit) {
+	if v.policy.Active()&rules.Guard == 0 {
+		p.deepPages.addUnguarded(v)
+		return
+	}
 	judge, err := h.Judge()
 	if err != nil {
 		p.findings.Add(finding.Finding{Code: "guard_not_loaded", Severity: finding.Warning,
 			Message: fmt.Sprintf("the guard's suspects are not counted: %v. Run from the server's working folder", err)})
 	}
-	if judge != nil && judge.Suspect(u) != "" {
+	if judge == nil {
+		return
+	}
+	p.result.lacksSitemap = p.result.lacksSitemap || judge.Known.Origin != nil
+	reason := judge.SuspectRequest(v.upstream, v.Header)
+	if reason != "" {
 		p.result.GuardSuspects++
+		p.deepPages.addSuspect(v, reason)
 	}
 }
 
@@ -210,6 +225,7 @@ func hashURL(u canon.URL) uint64 {
 	return mix(mix(uint64(len(u.Scheme)), u.Host), u.Target)
 }
 
+// mix returns a hash of a text together with what was hashed before it.
 func mix(hash uint64, text string) uint64 {
 	return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ xxhash.Sum64String(text)
 }

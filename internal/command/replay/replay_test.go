@@ -23,20 +23,21 @@ func run(t *testing.T, n int, target func(i int) string) *Result {
 }
 
 func TestSpellingsCrawlersAndSuggestions(t *testing.T) {
+	t.Parallel()
 	targets := strings.Fields("/a/ /a// /a// /%61/ /a /b/ /b/index.html /s?x=1&y=2 /s?y=2&x=1 /c/?gclid=1")
 	r := run(t, len(targets), func(i int) string { return targets[i] })
-	const want = "3 map[merge_slashes:2 unreserved:1] 9 7 [] [{/a/ 3 3 [/a// /%61/] [{https://example.net/ 3}]}] [{bingbot 10 3 15}]"
+	const want = "3 map[merge_slashes:2 unreserved:1] 9 7 [] [{/a/ 3 3 [/a// /%61/] [{https://example.net/ 3}]}] [{bingbot search 10 3 15}]"
 	if got := fmt.Sprint(r.WouldRedirect, r.ByRule, r.KeysBefore, r.KeysAfter, r.Estimated, r.Resources, r.Crawlers); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	for _, line := range []string{"\tstrip_index #", "\ttrailing_slash add #", "\tignore_params preset:tracking #", "\tsort_params #"} {
-		if !strings.Contains(r.Caddyfile, line) {
-			t.Errorf("%q is not in:\n%s", line, r.Caddyfile)
-		}
+	// One page each is too thin for any rule that redirects.
+	if got, want := adviceOf(r), "strip_index: thin, trailing_slash: thin, ignore_params preset:tracking: hits, sort_params: thin"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 
 func TestEndlessSpaces(t *testing.T) {
+	t.Parallel()
 	r := run(t, 3*300, func(i int) string {
 		n := i / 3
 		return []string{"/docs" + strings.Repeat("/api", n%20), fmt.Sprint("/day?date=", n), fmt.Sprintf("/shop?brand=%d&size=%d", n/15, n%15)}[i%3]
@@ -51,6 +52,7 @@ func TestEndlessSpaces(t *testing.T) {
 }
 
 func TestALargeCountIsACloseEstimateAndMarked(t *testing.T) {
+	t.Parallel()
 	const n = maxDistinct + 100_000
 	r := run(t, n, func(i int) string { return fmt.Sprint("/", i) })
 	if math.Abs(float64(r.KeysBefore)/n-1) > 0.01 || !slices.Contains(r.Estimated, "cache_keys_before") || r.Requests != n {

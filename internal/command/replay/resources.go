@@ -40,17 +40,20 @@ func newResources() resources { return resources{topk.New[uint64, Resource](kept
 func (r *resources) add(v *visit, key uint64) {
 	entry := r.top.Get(key)
 	if v.newSpelling > 0 {
-		if entry = r.top.Add(key, nil); entry.Count == 1 {
+		entry = r.top.Add(key, nil)
+		if entry.Count == 1 {
 			entry.Value.URL = v.shown(v.upstream)
 		}
-		if entry.Value.Spellings += v.newSpelling; len(entry.Value.Examples) < shownSpellings {
+		entry.Value.Spellings += v.newSpelling
+		if len(entry.Value.Examples) < shownSpellings {
 			entry.Value.Examples = append(entry.Value.Examples, v.shown(v.asked))
 		}
 	}
 	if entry == nil {
 		return
 	}
-	if entry.Value.Requests++; v.Referrer != "" && v.Referrer != "-" {
+	entry.Value.Requests++
+	if v.Referrer != "" && v.Referrer != "-" {
 		entry.Value.addReferrer(v.Referrer[:min(len(v.Referrer), maxShown)])
 	}
 }
@@ -71,7 +74,8 @@ func (r *Resource) addReferrer(referrer string) {
 		i = min(len(r.Referrers), 2*shownReferrers)
 		r.Referrers = append(r.Referrers[:i], Tally{Text: keep(referrer)})
 	}
-	for r.Referrers[i].Count++; i > 0 && r.Referrers[i].Count > r.Referrers[i-1].Count; i-- {
+	r.Referrers[i].Count++
+	for ; i > 0 && r.Referrers[i].Count > r.Referrers[i-1].Count; i-- {
 		r.Referrers[i], r.Referrers[i-1] = r.Referrers[i-1], r.Referrers[i]
 	}
 }

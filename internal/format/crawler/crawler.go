@@ -77,9 +77,18 @@ func Identify(userAgent string) (Crawler, bool) {
 	case afterCompatible != "":
 		return unlisted(afterCompatible), true
 	case first != "" && first != "Mozilla":
-		return unlisted(first), true
+		return unlisted(firstProduct(userAgent, first)), true
 	}
 	return Crawler{Name: "unnamed", Group: Other}, true
+}
+
+// firstProduct returns the whole name that starts with a word, as in "Acme Feed Reader/1.0".
+func firstProduct(agent, word string) string {
+	end := strings.IndexAny(agent, "/(;")
+	if end < len(word) || end > maxName || !strings.HasPrefix(agent, word) || strings.ContainsAny(agent[:end], ":@") {
+		return word
+	}
+	return strings.TrimRight(agent[:end], " ")
 }
 
 // words yields the products and comments of an agent, word by word.

@@ -20,6 +20,7 @@ var crawlers = map[string]Crawler{
 	"Mozilla/5.0 (compatible; Yahoo! Slurp; http://help.yahoo.com/)": {"Slurp", Search},
 	"Screaming Frog SEO Spider/21.0":                                 {"Screaming Frog", Other},
 	"AcmeBot/1.0 (like Googlebot)":                                   {"AcmeBot", Other},
+	"Acme Feed Reader/1.1 (http://example.com/)":                     {"Acme Feed Reader", Other},
 	"Acme web crawler":                                               {"Acme", Other},
 	"Mozilla/5.0 (compatible; Acme/1.0; team@example.com)":           {"Acme", Other},
 	"Acme/2 (+https://example.com/about)":                            {"Acme", Other},
@@ -31,6 +32,11 @@ func TestCrawlersAreNamedAndGrouped(t *testing.T) {
 	for agent, want := range crawlers {
 		if got, ok := Identify(agent); got != want || !ok {
 			t.Errorf("%s: got %v, want %v", agent, got, want)
+		}
+		var cache Cache
+		cache.Identify(agent)
+		if got, _ := cache.Identify(agent); got != want {
+			t.Errorf("%s: the cache gives %v", agent, got)
 		}
 	}
 }

@@ -12,6 +12,8 @@ type Report struct {
 	TopRedirects []Line `json:"top_redirects"`
 	TopConflicts []Line `json:"top_conflicts"`
 	TopRefusals  []Line `json:"top_refusals"`
+	// Routes would spare the pages that the guard refused, or would have.
+	Routes []Route `json:"routes"`
 	// Estimated reports that rare lines were dropped, so that the counts in the
 	// three lists are lower bounds.
 	Estimated bool `json:"estimated"`
@@ -25,6 +27,15 @@ type Line struct {
 	Location string   `json:"location,omitempty"`
 	Rules    []string `json:"rules,omitempty"`
 	Count    int64    `json:"count"`
+}
+
+// Route is a pattern that was learned from refusals.
+type Route struct {
+	// Host is empty for the routes of hosts past the first few.
+	Host     string `json:"host"`
+	Pattern  string `json:"pattern"`
+	Requests int64  `json:"requests"`
+	Example  string `json:"example"`
 }
 
 // Totals are the counts at one moment, by label.

@@ -25,6 +25,8 @@ type Crawled struct {
 	NotIndexable bool
 	// Canonical is the page's rel=canonical, if that names another address.
 	Canonical string
+	// Unlinked reports that the export counts the links to each address, and has none to this one.
+	Unlinked bool
 }
 
 // WhyNoPage returns a finding's code and a reason if the export says that the
@@ -72,13 +74,14 @@ var (
 	// A "canonical form", which audit writes, is no statement by the page.
 	canonicalHeading = regexp.MustCompile(`(?i)[ck]an[oóô]ni|канонич|正規|规范`)
 	formHeading      = regexp.MustCompile(`(?i)form$`)
+	inlinksHeading   = regexp.MustCompile(`(?i)^(?:no\. of (?:all )?|unique |internal )?(?:in[- _]?links|incoming (?:internal )?links|eingehende links|liens entrants|enlaces entrantes)$`)
 	redirectHeading  = regexp.MustCompile(`(?i)redir|weiterleitung|umleitung`)
 )
 
 // crawlColumns says where a crawler's export has its facts. A missing column is -1.
 type crawlColumns struct {
-	status, mediaType, canonical int
-	indexability                 []indexColumn
+	status, mediaType, canonical, inlinks int
+	indexability                          []indexColumn
 }
 
 // indexColumn is a column in which a cell that matches refuses the index.
@@ -92,7 +95,7 @@ func (c *crawlColumns) isExport() bool {
 }
 
 func (t *table) findCrawlColumns() crawlColumns {
-	c := crawlColumns{status: -1, mediaType: -1, canonical: -1}
+	c := crawlColumns{status: -1, mediaType: -1, canonical: -1, inlinks: -1}
 	for _, column := range t.allColumns() {
 		heading := t.heading(column)
 		if refuses := t.indexRefusal(column); refuses != nil {
@@ -105,6 +108,8 @@ func (t *table) findCrawlColumns() crawlColumns {
 			c.mediaType = column
 		case c.canonical < 0 && canonicalHeading.MatchString(heading) && !formHeading.MatchString(heading) && !t.someCell(column, isNoAddress):
 			c.canonical = column
+		case c.inlinks < 0 && inlinksHeading.MatchString(heading):
+			c.inlinks = column
 		}
 	}
 	if c.status < 0 {
@@ -157,7 +162,7 @@ func (t *table) indexRefusal(column int) *regexp.Regexp {
 func (t *table) useCrawlColumns(c crawlColumns) {
 	// The facts are about the crawled address, and not about where that points.
 	pointsElsewhere := t.url == c.canonical || redirectHeading.MatchString(t.heading(t.url))
-	if pointsElsewhere || !c.isExport() && c.canonical < 0 {
+	if pointsElsewhere || !c.isExport() && c.canonical < 0 && c.inlinks < 0 {
 		return
 	}
 	t.crawl = &c
@@ -176,6 +181,7 @@ func (c *crawlColumns) read(address string, cells []string) *Crawled {
 		facts.Status, _ = strconv.Atoi(status[1])
 	}
 	facts.NoAnswer = c.status >= 0 && facts.Status == 0
+	facts.Unlinked = cellAt(cells, c.inlinks) == "0"
 	mediaType, _, _ := strings.Cut(cellAt(cells, c.mediaType), ";")
 	facts.Type = strings.ToLower(trim(mediaType))
 	for _, index := range c.indexability {

@@ -38,6 +38,9 @@ func (s *Stats) Redirected(a Action, from, to canon.URL, fired rules.Set) {
 // Refused notes a refusal, or one that the guard in shadow would have sent.
 func (s *Stats) Refused(a Action, u canon.URL) {
 	s.note(refusalList, a.String(), u, canon.URL{}, 0)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.routes.add(u)
 }
 
 // Conflicted counts a request that met a conflict.
@@ -54,7 +57,8 @@ func (s *Stats) note(list int, label string, from, to canon.URL, fired rules.Set
 	text = appendRedacted(text, &to)
 	key := xxhash.Sum64(append(text, label...))
 	s.mu.Lock()
-	if e := s.top[list].Add(key, nil); e.Count == 1 {
+	e := s.top[list].Add(key, nil)
+	if e.Count == 1 {
 		e.Value = place{label, string(text[:split]), string(text[split:]), fired}
 	}
 	s.mu.Unlock()
@@ -87,6 +91,7 @@ func (s *Stats) Report() livereport.Report {
 	r := livereport.Report{Since: s.since, Totals: s.Totals(), Probes: s.Count(Probes)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	r.Routes = s.routes.list()
 	for i, lines := range [lists]*[]livereport.Line{&r.TopRedirects, &r.TopConflicts, &r.TopRefusals} {
 		*lines = []livereport.Line{}
 		r.Estimated = r.Estimated || s.top[i].Lossy()

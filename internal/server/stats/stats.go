@@ -79,9 +79,10 @@ type Stats struct {
 	unverified [verify.DoubtCount]atomic.Int64
 	events     [events]atomic.Int64
 
-	since time.Time
-	mu    sync.Mutex
-	top   [lists]*topk.Counter[uint64, place] // by the hash of a line
+	since  time.Time
+	mu     sync.Mutex
+	top    [lists]*topk.Counter[uint64, place] // by the hash of a line
+	routes refusedRoutes
 }
 
 // New returns counts that start now.

@@ -63,3 +63,14 @@ func (s *Set) grow() {
 		*s.slot(hash) = hash
 	}
 }
+
+// Filter drops the hashes that keep refuses.
+func (s *Set) Filter(keep func(hash uint64) bool) {
+	old := *s
+	*s = Set{slots: make([]uint64, max(16, len(old.slots)))}
+	for hash := range old.All() {
+		if keep(hash) {
+			s.Add(hash)
+		}
+	}
+}

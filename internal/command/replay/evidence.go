@@ -1,0 +1,244 @@
+package replay
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/format/accesslog"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+var (
+	tracking = match.MustNames("preset:tracking")
+	session  = match.MustNames("preset:session")
+)
+
+const (
+	// maxPages is how many pages are remembered. Past it, they are a fair sample.
+	maxPages = 1 << 15
+	maxForms = 16 // of one page
+)
+
+// traits are the ways in which the forms of one page may differ.
+type traits uint16
+
+const (
+	overHTTP traits = 1 << iota
+	onWWW
+	upperCase
+	withSlash
+	withIndex     // ends in /index.html
+	withExtension // ends in .html
+	withSession
+	unsorted // its parameters
+
+	// fixedSlash marks the root and files, whose slash no rule changes.
+	fixedSlash
+)
+
+// outcomes are what the origin did with a form, at one time or another.
+type outcomes uint8
+
+const (
+	answered   outcomes = 1 << iota
+	redirected          // perhaps to another form of the page
+	missing
+	redirectedTo // named by a redirect's Location
+)
+
+// form is one way to ask for a page.
+type form struct {
+	traits   traits
+	outcomes outcomes
+	hits     int32
+	size     int32 // of a whole answer, or 0
+}
+
+// works reports whether the origin gives the page under this form.
+func (f *form) works() bool { return f.outcomes&answered != 0 || f.outcomes == redirectedTo }
+
+// onlyRedirects is strict, since a log without hosts shows a redirect to HTTPS under the right path too.
+func (f *form) onlyRedirects() bool { return f.outcomes&redirected != 0 && !f.works() }
+
+// sample holds the forms of pages, by a hash that all forms of a page share.
+// When it is full it keeps only hashes whose top bits are zero, ever fewer.
+type sample struct {
+	pages map[uint64][]form
+	level uint
+}
+
+func (s *sample) takes(key uint64) bool { return key>>(64-s.level) == 0 }
+
+// form returns a form of a page, or nil if it is not kept.
+func (s *sample) form(key uint64, t traits) *form {
+	forms := s.pages[key]
+	for i := range forms {
+		if forms[i].traits == t {
+			return &forms[i]
+		}
+	}
+	for len(s.pages) >= maxPages {
+		s.level++
+		for key := range s.pages {
+			if !s.takes(key) {
+				delete(s.pages, key)
+			}
+		}
+	}
+	if len(forms) == maxForms || !s.takes(key) {
+		return nil
+	}
+	forms = append(forms, form{traits: t})
+	s.pages[key] = forms
+	return &forms[len(forms)-1]
+}
+
+// evidence is what the logs show of the forms that the origin answers and redirects.
+type evidence struct {
+	paths, queries sample
+	// tagged counts the requests with tracking parameters.
+	tagged int64
+}
+
+func newEvidence() *evidence {
+	return &evidence{paths: sample{pages: map[uint64][]form{}}, queries: sample{pages: map[uint64][]form{}}}
+}
+
+func (ev *evidence) add(e *accesslog.Entry, asked canon.URL, policy *rules.Policy) {
+	path, query, _ := strings.Cut(asked.Target, "?")
+	if query != "" && tracking.Count(query) > 0 {
+		ev.tagged++
+	}
+	outcome := outcomeOf(e)
+	isFile, isPage := policy.IsFile(path)
+	if outcome == 0 || isFile && !isPage {
+		return
+	}
+	if e.Scheme == "" {
+		asked.Scheme = "" // the home's, which is no evidence
+	}
+	key, t := describe(asked, isFile)
+	if outcome == redirected && e.Location != "" && !ev.addDestination(e, asked, key, policy) {
+		return // the page has moved, which says nothing of its forms
+	}
+	if ev.paths.takes(key) {
+		ev.paths.form(key, t).note(outcome, e)
+	}
+	if strings.Contains(query, "&") {
+		key, t := describeQuery(asked)
+		if ev.queries.takes(key) {
+			ev.queries.form(key, t).note(outcome, e)
+		}
+	}
+}
+
+// addDestination notes where a redirect leads, and reports whether that is the same page.
+func (ev *evidence) addDestination(e *accesslog.Entry, asked canon.URL, askedKey uint64, policy *rules.Policy) bool {
+	asked.Scheme = cmp.Or(asked.Scheme, "https")
+	to, ok := weburl.Resolve(asked, e.Location)
+	if !ok {
+		return false
+	}
+	if e.Host == "" { // the log has no host to compare
+		to.Scheme, to.Host = asked.Scheme, asked.Host
+	}
+	isFile, _ := policy.IsFile(to.Path())
+	key, t := describe(to, isFile)
+	if key != askedKey {
+		return false
+	}
+	if f := ev.paths.form(key, t); f != nil {
+		f.outcomes |= redirectedTo
+	}
+	return true
+}
+
+func outcomeOf(e *accesslog.Entry) outcomes {
+	switch {
+	case e.Answered():
+		return answered
+	case e.Status/100 == 3:
+		return redirected
+	case e.Status == http.StatusNotFound, e.Status == http.StatusGone:
+		return missing
+	}
+	return 0
+}
+
+func (f *form) note(outcome outcomes, e *accesslog.Entry) {
+	if f == nil {
+		return
+	}
+	f.outcomes |= outcome
+	if outcome == answered && f.hits < 1<<30 {
+		f.hits++
+	}
+	if e.Status == http.StatusOK && e.Method == http.MethodGet {
+		f.size = int32(min(e.Bytes, 1<<30))
+	}
+}
+
+// describe splits a URL into the key of its page and the traits of its form.
+func describe(u canon.URL, isFile bool) (key uint64, t traits) {
+	path, query, _ := strings.Cut(u.Target, "?")
+	host, www := strings.CutPrefix(u.Host, "www.")
+	if www {
+		t |= onWWW
+	}
+	if u.Scheme == "http" {
+		t |= overHTTP
+	}
+	if query != "" && session.Count(query) > 0 {
+		t |= withSession
+	}
+	if isFile || path == "/" {
+		t |= fixedSlash
+	}
+	stem := strings.ToLower(path)
+	if stem != path && hasUpperCase(path) {
+		t |= upperCase
+	}
+	for _, ending := range pathEndings {
+		if shorter, found := strings.CutSuffix(stem, ending.text); found {
+			return mix(mix(0, host), shorter), t | ending.trait
+		}
+	}
+	return mix(mix(0, host), stem), t
+}
+
+var pathEndings = []struct {
+	text  string
+	trait traits
+}{{"/", withSlash}, {"/index.html", withIndex}, {"/index.htm", withIndex}, {".html", withExtension}}
+
+// hasUpperCase leaves out the hex digits of escapes.
+func hasUpperCase(path string) bool {
+	for i := 0; i < len(path); i++ {
+		if path[i] == '%' {
+			i += 2
+		} else if 'A' <= path[i] && path[i] <= 'Z' {
+			return true
+		}
+	}
+	return false
+}
+
+// describeQuery is describe for a page that is a path with its parameters, in any order.
+func describeQuery(u canon.URL) (key uint64, t traits) {
+	path, query, _ := strings.Cut(u.Target, "?")
+	key = mix(mix(0, u.Host), path)
+	previous := ""
+	for pair := range strings.SplitSeq(query, "&") {
+		key += hashPair(pair)
+		name := match.Name(pair)
+		if name < previous {
+			t = unsorted
+		}
+		previous = name
+	}
+	return key, t
+}

@@ -1,0 +1,54 @@
+package stats
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/format/livereport"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/learn"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
+)
+
+// The bounds of what is learned. Further hosts share one list, whose host is "".
+const (
+	learnedHosts    = 16
+	segmentsPerHost = 2000
+)
+
+var fileEndings, _ = match.ParseFiles(nil) // the built-in endings are valid
+
+// refusedRoutes learns, for each host, the routes that would spare what the guard refuses.
+type refusedRoutes map[string]*learn.Learner
+
+// add leaves out files, since one that gets the catch-all is missing under any route.
+func (r *refusedRoutes) add(u canon.URL) {
+	path, _ := canon.All.Target(u.Path())
+	if fileEndings.Kind(path) == match.AssetFile {
+		return
+	}
+	if *r == nil {
+		*r = refusedRoutes{}
+	}
+	byHost, host := *r, weburl.HostName(u.Host)
+	if byHost[host] == nil && (len(byHost) >= learnedHosts || len(host) > maxText) {
+		host = ""
+	}
+	if byHost[host] == nil {
+		byHost[strings.Clone(host)] = learn.New(segmentsPerHost)
+	}
+	byHost[host].Requested(path)
+}
+
+func (r *refusedRoutes) list() []livereport.Route {
+	list := []livereport.Route{}
+	for _, host := range slices.Sorted(maps.Keys(*r)) {
+		routes, _ := (*r)[host].Routes()
+		for _, route := range routes {
+			list = append(list, livereport.Route{Host: host, Pattern: route.Pattern, Requests: route.Requests, Example: route.Example})
+		}
+	}
+	return list
+}
