@@ -103,7 +103,7 @@ func Request(policy *rules.Policy, judge *suspect.Judge, r rules.Request) Explan
 	}
 	e.FollowsCanonical = e.Exempt == "" && !e.SubRequest && declared.RulesAt(upstream.Path())&rules.FollowCanonical != 0
 	if judge != nil {
-		e.Suspect, e.NoIndex = judge.Suspect(upstream), judge.NoIndex(upstream)
+		e.Suspect, e.NoIndex = judge.SuspectRequest(upstream, r.Header), judge.NoIndex(upstream)
 	}
 	return e
 }
