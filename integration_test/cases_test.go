@@ -67,7 +67,7 @@ func (c *edgeCase) judge(t *testing.T, r reply, upstream []*http.Request) {
 func TestCases(t *testing.T) {
 	o := newOrigin(t, echo)
 	s, policy, cases := serve(t, ""), "", readCases("*.txt")
-	equal(t, "cases", len(cases), 172)
+	equal(t, "cases", len(cases), 190)
 	for _, c := range cases {
 		if c.policy != policy {
 			policy = c.policy

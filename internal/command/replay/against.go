@@ -27,12 +27,15 @@ type moveInfo struct {
 }
 
 func (p *Replay) addMove(v *visit, d *rules.Decision) {
-	p.result.ShapeMoves++
 	from := d.Unshaped
 	if from == "" { // verify is off
 		unshaped, _ := v.policy.Canonical(v.asked, rules.Shape)
 		from = unshaped.Path()
 	}
+	if from == d.URL.Path() {
+		return // repair_links changed the query alone
+	}
+	p.result.ShapeMoves++
 	if len(from) > maxText {
 		return
 	}

@@ -149,7 +149,7 @@ func (p *Replay) decide(e *accesslog.Entry) rules.Action {
 		r.URL = d.URL
 		v.upstream = v.policy.Decide(r).URL
 	}
-	if d.Rules&rules.Shape != 0 || d.Unshaped != "" {
+	if d.Rules&rules.Reshaping != 0 {
 		p.addMove(v, &d)
 	}
 	p.study(v)
