@@ -3,6 +3,7 @@
 package sitemap
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -29,6 +30,11 @@ type Entry struct {
 	Line, LastModLine int
 	// Part reports that the entry is an index's, and names another sitemap.
 	Part bool
+
+	// ChangeFreq and Priority are empty unless they are valid, and Extensions holds
+	// the children from other namespaces. Only a [Visitor] that is Detailed can rely on them.
+	ChangeFreq, Priority string
+	Extensions           []Element
 }
 
 // Problem is a fault in a sitemap's form.
@@ -42,6 +48,8 @@ type Problem struct {
 	Harmless bool
 	// Final reports that the rest of the file could not be read.
 	Final bool
+	// Tolerated reports a fault that search engines are known to let pass.
+	Tolerated bool
 }
 
 // Error gives the place and the message.
@@ -57,18 +65,30 @@ type Visitor struct {
 	Entry func(file string, e Entry) error
 	// Problem gets each fault. After one that makes the rest unreadable, the file ends.
 	Problem func(*Problem) error
+	// Detailed asks for entries' extensions, and for the faults that do not
+	// touch their addresses: whatever else XML, the schema or the protocol forbids.
+	Detailed bool
 }
+
+// A file may have so many faults, and so many more for each of its entries.
+// Past that it is noise, which would only take time to report.
+const maxFaults, maxFaultsPerEntry = 10_000, 20
 
 type reader struct {
 	Visitor
-	name    string
-	source  meter
-	entries int
+	name            string
+	source          meter
+	entries, faults int
+	// err ends the reading. It is the first error of the visitor, or a [*Problem].
+	err error
 }
 
 // Read reads one sitemap. The name is for messages.
 func Read(name string, source io.Reader, v Visitor) error {
-	text, packed, err := input.Text(source)
+	raw := bufio.NewReader(source)
+	mark, _ := raw.Peek(2)
+	isUTF16 := string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff"
+	text, packed, err := input.Text(raw)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
@@ -77,11 +97,18 @@ func Read(name string, source io.Reader, v Visitor) error {
 		r.source.limit = MaxBytes
 	}
 	head, _ := text.Peek(text.Size())
-	if head = bytes.TrimSpace(head); len(head) == 0 || head[0] == '<' {
-		err = r.readXML()
-	} else {
-		err = r.readText()
+	head = bytes.TrimSpace(head)
+	if isUTF16 && !bytes.Contains(bytes.ToUpper(head), []byte("UTF-16")) {
+		r.detail("wrong_encoding", 1, "is saved as UTF-16, and a sitemap must be UTF-8: save it so")
 	}
+	if len(head) == 0 || head[0] == '<' {
+		return r.finish(r.readXML(head))
+	}
+	return r.finish(r.readText())
+}
+
+// finish turns what ended the reading into a last problem, if it is the file's fault.
+func (r *reader) finish(err error) error {
 	var fatal *Problem
 	switch {
 	case r.source.n > MaxBytes && (err == nil || errors.Is(err, errTooLarge)):
@@ -89,37 +116,62 @@ func Read(name string, source io.Reader, v Visitor) error {
 		if err != nil {
 			message += ". The rest was not read"
 		}
-		return r.Problem(&Problem{Code: "too_large", File: name, Message: message, Harmless: err == nil, Final: err != nil})
-	case errors.As(err, &fatal) && fatal.File == "":
-		fatal.File, fatal.Final = name, true
-		return r.Problem(fatal)
+		return r.Problem(&Problem{Code: "too_large", File: r.name, Message: message, Harmless: err == nil, Final: err != nil})
 	case r.source.err != nil:
-		return fmt.Errorf("%s: %w", name, r.source.err)
+		return fmt.Errorf("%s: %w", r.name, r.source.err)
+	case errors.As(err, &fatal) && fatal.File == "":
+		fatal.File, fatal.Final = r.name, true
+		return r.Problem(fatal)
 	}
 	return err
 }
 
-func (r *reader) emit(e Entry) error {
-	if r.entries++; r.entries == MaxURLs+1 {
-		if err := r.report("too_many_urls", e.Line, true, "holds more than 50,000 entries, which search engines refuse: split it, as sitemap build does"); err != nil {
-			return err
-		}
+func (r *reader) emit(e Entry) {
+	r.entries++
+	if r.entries == MaxURLs+1 {
+		r.report(Problem{Code: "too_many_urls", Line: e.Line, Harmless: true, Message: "holds more than 50,000 entries, which search engines refuse: split it, as sitemap build does"})
 	}
-	return r.Entry(r.name, e)
+	if r.err == nil {
+		r.err = r.Entry(r.name, e)
+	}
 }
 
-func (r *reader) report(code string, line int, harmless bool, message string) error {
-	return r.Problem(&Problem{Code: code, File: r.name, Line: line, Message: message, Harmless: harmless})
+func (r *reader) report(p Problem) {
+	r.faults++
+	switch {
+	case r.err != nil:
+	case r.faults > maxFaults+maxFaultsPerEntry*r.entries:
+		r.err = syntaxProblem(p.Line, "has more than 10,000 faults, and few entries: see whether this is the right file")
+	default:
+		p.File = r.name
+		r.err = r.Problem(&p)
+	}
+}
+
+// detail reports a fault that leaves every address readable, to a visitor that wants those.
+func (r *reader) detail(code string, line int, format string, args ...any) {
+	if r.Detailed {
+		r.report(Problem{Code: code, Line: line, Harmless: true, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+// strictDetail is [reader.detail] for what only a validator of the schema refuses.
+func (r *reader) strictDetail(line int, format string, args ...any) {
+	if r.Detailed {
+		r.report(Problem{Code: "schema", Line: line, Harmless: true, Tolerated: true, Message: fmt.Sprintf(format, args...)})
+	}
 }
 
 func (r *reader) readText() error {
 	lines := input.NewLines(&r.source)
 	for number, line := range lines.All() {
-		r.source.mark()
-		if line = bytes.TrimSpace(line); len(line) > 0 && r.source.n <= r.source.limit {
-			if err := r.emit(Entry{Loc: string(line), Line: number}); err != nil {
-				return err
-			}
+		line = bytes.TrimSpace(line)
+		// The line that the limit cuts short is no address.
+		if len(line) > 0 && r.source.n <= r.source.limit {
+			r.emit(Entry{Loc: string(line), Line: number})
+		}
+		if r.err != nil {
+			return r.err
 		}
 	}
 	if errors.Is(lines.Err(), input.ErrLongLine) {
@@ -130,22 +182,23 @@ func (r *reader) readText() error {
 
 var errTooLarge = errors.New("too large")
 
-// meter counts bytes. It fails past its limit, or past MaxBytes since the last
-// mark, which bounds what the XML decoder holds for one token.
+// meter counts bytes, and fails past its limit. It repeats the first error of its source.
 type meter struct {
 	io.Reader
-	n, marked, limit int64
-	err              error
+	n, limit int64
+	err      error // never io.EOF
 }
 
-func (m *meter) mark() { m.marked = m.n }
-
 func (m *meter) Read(p []byte) (int, error) {
-	if m.n > m.limit || m.n-m.marked > MaxBytes {
+	switch {
+	case m.err != nil:
+		return 0, m.err
+	case m.n > m.limit:
 		return 0, errTooLarge
 	}
 	n, err := m.Reader.Read(p)
-	if m.n += int64(n); !errors.Is(err, io.EOF) {
+	m.n += int64(n)
+	if !errors.Is(err, io.EOF) {
 		m.err = err
 	}
 	return n, err

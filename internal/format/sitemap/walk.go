@@ -4,18 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
-// maxNesting is how many indexes may stand above a sitemap. The protocol allows one.
-const maxNesting = 4
+const (
+	// maxNesting is how many indexes may stand above a sitemap. The protocol allows one.
+	maxNesting = 4
+	// maxParts is how many sitemaps all indexes of a walk may list, as many as one may.
+	maxParts = MaxURLs
+)
 
 // Store is where an index's parts are found: a folder or a site.
 type Store interface {
@@ -36,25 +34,48 @@ type walker struct {
 	Visitor
 	store Store
 	seen  map[string]bool
+	parts int
+	// gaveUp reports that the indexes seem to have no end, so that no more parts are read.
+	gaveUp bool
 }
 
 // walk reads the last of a chain of files, each listed by the one before.
 func (w *walker) walk(chain []string, source io.Reader) error {
 	name := chain[len(chain)-1]
 	var parts []Entry
-	err := Read(name, source, Visitor{Problem: w.Problem, Entry: func(file string, e Entry) error {
-		if e.Part && len(parts) < MaxURLs {
+	collecting := w.Visitor
+	collecting.Entry = func(file string, e Entry) error {
+		if e.Part && len(parts) <= maxParts {
 			parts = append(parts, e)
 		}
 		return w.Entry(file, e)
-	}})
-	for _, part := range parts {
-		if err != nil {
-			break
-		}
-		err = w.follow(chain, part)
 	}
-	return err
+	if err := Read(name, source, collecting); err != nil || len(parts) == 0 {
+		return err
+	}
+	w.parts += len(parts)
+	switch {
+	case len(chain) > maxNesting:
+		return w.giveUp(name, parts[0].Line, fmt.Sprintf("is an index under %d others: list all sitemaps in one", maxNesting))
+	case w.parts > maxParts:
+		return w.giveUp(name, parts[0].Line, "brings the listed sitemaps to more than 50,000: list fewer")
+	case len(chain) > 1 && w.Detailed:
+		message := fmt.Sprintf("is an index inside the index %s, and Google reads no such index: list its sitemaps there", chain[len(chain)-2])
+		if err := w.Problem(&Problem{Code: "nested_index", File: name, Line: parts[0].Line, Message: message, Harmless: true}); err != nil {
+			return err
+		}
+	}
+	for _, part := range parts {
+		if err := w.follow(chain, part); err != nil || w.gaveUp {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) giveUp(file string, line int, message string) error {
+	w.gaveUp = true
+	return w.Problem(&Problem{Code: "index_loop", File: file, Line: line, Message: message + ". The rest was not read", Final: true})
 }
 
 func (w *walker) follow(chain []string, part Entry) error {
@@ -70,8 +91,6 @@ func (w *walker) follow(chain []string, part Entry) error {
 		return problem("missing_part", err.Error())
 	case slices.ContainsFunc(chain, func(above string) bool { return path.Clean(above) == path.Clean(name) }):
 		return problem("index_loop", "is this index or one above it, so the index includes itself: remove the entry")
-	case len(chain) > maxNesting:
-		return problem("index_loop", fmt.Sprintf("is under more than %d indexes: list all sitemaps in one", maxNesting))
 	case w.seen[name]:
 		return nil
 	}
@@ -86,49 +105,3 @@ func (w *walker) follow(chain []string, part Entry) error {
 
 // ErrSkip is what a [Store] returns from Locate for a part that is to be left out in silence.
 var ErrSkip = errors.New("skip this part")
-
-// Folder is the [Store] of an index on disk, whose parts are beside or below it.
-type Folder struct {
-	// Opening, if set, hears of each file before it is opened.
-	Opening func(name string)
-}
-
-// Locate tries ever shorter ends of the part's path, since the index's folder
-// may be served under any prefix.
-func (f Folder) Locate(index, loc string) (string, error) {
-	if u, err := canon.Parse(loc); err == nil {
-		loc = u.Path()
-	}
-	rest := path.Clean("/" + urlbyte.Decode(loc))[1:]
-	self := ""
-	for more := true; more; _, rest, more = strings.Cut(rest, "/") {
-		for _, file := range []string{rest, rest + ".gz", strings.TrimSuffix(rest, ".gz")} {
-			name := filepath.Join(filepath.Dir(index), filepath.FromSlash(file))
-			if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(file) {
-				continue
-			}
-			if name != filepath.Clean(index) {
-				return name, nil
-			}
-			self = name
-		}
-	}
-	// A missing /en/sitemap.xml is not the /sitemap.xml that lists it, unless the folder is /en.
-	if dir := path.Base(path.Dir("/" + loc)); self != "" && (dir == "/" || dir == absoluteBase(filepath.Dir(index))) {
-		return self, nil
-	}
-	return "", fmt.Errorf("is not in %s: put the file there, or remove the entry", filepath.Dir(index))
-}
-
-func absoluteBase(dir string) string {
-	dir, _ = filepath.Abs(dir)
-	return filepath.Base(dir)
-}
-
-// Open implements [Store].
-func (f Folder) Open(name string) (io.ReadCloser, error) {
-	if f.Opening != nil {
-		f.Opening(name)
-	}
-	return os.Open(name)
-}

@@ -1,12 +1,13 @@
 package sitemap
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/xml"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -14,158 +15,185 @@ import (
 
 const maxDepth = 32
 
-// dialect names the elements of one kind of file, which its root tells.
-type dialect struct {
-	depth                int // of an item, where the root is 1
-	item, loc, lastMod   string
-	part, needsNamespace bool
-}
-
-var dialects = map[string]dialect{
-	"urlset":       {2, "url", "loc", "lastmod", false, true},
-	"sitemapindex": {2, "sitemap", "loc", "lastmod", true, true},
-	"feed":         {2, "entry", "link", "updated", false, false},
-	"rss":          {3, "item", "link", "", false, false},
-}
-
-// document is the state of reading one XML file.
+// document is the state of reading one XML file. This file checks that it is
+// well-formed, and entries.go gives its elements their meaning.
 type document struct {
 	*reader
+	namespaces
+	open       []openElement // the root first
+	attributes []Attribute   // of the element that is being opened
+	tokens     int
+	undeclared []string // the prefixes that were reported
+
+	root Name
 	dialect
-	root   xml.Name
-	level  int
-	entry  Entry
-	inItem bool
-	space  string  // the item's namespace: <image:loc> is not its address
-	field  *string // where the text of the open element goes
-	text   []byte
-	bare   []byte // text that stands directly in the item
+	item item
 }
 
-func (r *reader) readXML() error {
-	source := &ampersands{Reader: bufio.NewReaderSize(&r.source, 64<<10)}
-	decoder := xml.NewDecoder(source)
-	decoder.CharsetReader = func(label string, text io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf") {
-			return text, nil // UTF-16 is UTF-8 by now
-		}
-		return charset.NewReaderLabel(label, text)
+type openElement struct {
+	written  string
+	line     int
+	bindings int // how many were in force before it
+}
+
+var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]*?\sencoding\s*=\s*["']([^"'>]*)["']`)
+
+// readXML reads the file whose first bytes, without leading space, are head.
+func (r *reader) readXML(head []byte) error {
+	source, err := r.inUTF8(head)
+	if err != nil {
+		return err
 	}
-	source.found = func(line int, text string) error {
-		return r.report("xml_syntax", line, false, fmt.Sprintf("a bare & in %q: write &amp;", text))
-	}
-	d := document{reader: r}
+	d := document{reader: r, namespaces: namespaces{names: map[string]string{}}}
+	tokens := newScanner(source)
 	for {
-		line, _ := decoder.InputPos()
-		token, err := decoder.Token()
-		r.source.mark()
-		var syntax *xml.SyntaxError
-		switch {
-		case errors.Is(err, io.EOF) && d.root.Local == "":
-			return &Problem{Code: "xml_syntax", Line: 1, Message: "is empty: a sitemap holds a <urlset>, a <sitemapindex> or one URL a line"}
-		case errors.Is(err, io.EOF):
-			return nil
-		case errors.As(err, &syntax):
-			return &Problem{Code: "xml_syntax", Line: syntax.Line, Message: fmt.Sprintf("%.200s: mend the XML. The rest was not read", syntax.Msg)}
-		case err != nil && strings.HasPrefix(err.Error(), "xml: "):
-			return &Problem{Code: "xml_syntax", Line: line, Message: fmt.Sprintf("%.200s: write XML 1.0 in UTF-8", err)}
-		case err == nil:
-			err = d.take(token, line)
+		t, err := tokens.next()
+		if errors.Is(err, io.EOF) {
+			return d.end(tokens.line)
 		}
 		if err != nil {
 			return err
 		}
-	}
-}
-
-func (d *document) take(token xml.Token, line int) error {
-	switch t := token.(type) {
-	case xml.StartElement:
-		return d.open(t, line)
-	case xml.EndElement:
-		return d.close()
-	case xml.CharData:
-		if d.field != nil {
-			d.text = append(d.text, t...)
-		} else if d.inItem && d.level == d.depth {
-			d.bare = append(d.bare, bytes.TrimSpace(t)...)
-		}
-	case xml.ProcInst:
-		if t.Target == "xml" && line > 1 {
-			return d.report("xml_syntax", line, true, "the XML declaration is not on the first line: remove what comes before it")
-		}
-	case xml.Directive:
-		if bytes.Contains(t, []byte("ENTITY")) {
-			return &Problem{Code: "xml_syntax", Line: line, Message: "declares an entity, which is refused: remove the DOCTYPE and write the text itself"}
-		}
-	}
-	return nil
-}
-
-func (d *document) open(t xml.StartElement, line int) error {
-	switch d.level++; {
-	case d.level > maxDepth:
-		return &Problem{Code: "xml_syntax", Line: line, Message: fmt.Sprintf("elements nest more than %d deep: close each one", maxDepth)}
-	case d.level == 1:
-		return d.openRoot(t.Name, line)
-	case d.level == d.depth && t.Name.Local == d.item:
-		d.entry, d.inItem, d.space, d.bare = Entry{Line: line, Part: d.part}, true, t.Name.Space, d.bare[:0]
-	case d.level == d.depth && d.needsNamespace && t.Name.Space == d.root.Space:
-		return d.report("xml_syntax", line, false, fmt.Sprintf("<%.40s> does not belong in <%s>: write <%s><loc>", t.Name.Local, d.root.Local, d.item))
-	case !d.inItem || d.level != d.depth+1 || t.Name.Space != d.space:
-	case t.Name.Local == d.lastMod:
-		d.field, d.text, d.entry.LastModLine = &d.entry.LastMod, d.text[:0], line
-	case t.Name.Local == d.loc && d.entry.Loc == "":
-		d.entry.Line = line
-		if d.root.Local != "feed" {
-			d.field, d.text = &d.entry.Loc, d.text[:0]
-		} else if rel := attribute(t, "rel"); rel == "" || rel == "alternate" {
-			d.entry.Loc = attribute(t, "href")
-		}
-	case t.Name.Local == "loc":
-		return d.report("xml_syntax", line, false, fmt.Sprintf("a second <loc>: give each its own <%s>", d.item))
-	}
-	return nil
-}
-
-func (d *document) openRoot(name xml.Name, line int) error {
-	if d.root.Local != "" {
-		return &Problem{Code: "xml_syntax", Line: line, Message: "a second document follows the first: give each its own file, and list them in an index"}
-	}
-	var known bool
-	d.root = name
-	if d.dialect, known = dialects[name.Local]; !known {
-		return &Problem{Code: "not_a_sitemap", Line: line, Message: fmt.Sprintf("starts with <%.40s>: a sitemap starts with <urlset> or <sitemapindex>", name.Local)}
-	}
-	if d.needsNamespace && name.Space != Namespace {
-		return d.report("wrong_namespace", line, true, fmt.Sprintf("the namespace is %.200q: write xmlns=%q", name.Space, Namespace))
-	}
-	return nil
-}
-
-func (d *document) close() error {
-	d.level--
-	if d.field != nil && d.level == d.depth {
-		*d.field, d.field = string(bytes.TrimSpace(d.text)), nil
-	}
-	if !d.inItem || d.level >= d.depth {
-		return nil
-	}
-	if d.inItem = false; d.entry.Loc == "" {
-		d.entry.Loc = string(d.bare)
-		err := d.report("missing_loc", d.entry.Line, true, fmt.Sprintf("<%s> has no <%s>: put its address in one", d.item, d.loc))
-		if err != nil || d.entry.Loc == "" {
+		if err := d.take(t); err != nil {
 			return err
 		}
-	}
-	return d.emit(d.entry)
-}
-
-func attribute(t xml.StartElement, name string) string {
-	for _, a := range t.Attr {
-		if a.Name.Local == name {
-			return strings.TrimSpace(a.Value)
+		if r.err != nil {
+			return r.err
 		}
 	}
-	return ""
+}
+
+// inUTF8 returns the source, decoded as its XML declaration says.
+func (r *reader) inUTF8(head []byte) (io.Reader, error) {
+	declared := declaredEncoding.FindSubmatch(head)
+	if declared == nil || bytes.EqualFold(declared[1], []byte("UTF-8")) {
+		return &r.source, nil
+	}
+	label := string(declared[1])
+	r.detail("wrong_encoding", 1, "declares the encoding %.40q, and a sitemap must be UTF-8: save it so, and declare that", label)
+	if strings.HasPrefix(strings.ToLower(label), "utf") {
+		return &r.source, nil // UTF-16 is UTF-8 by now
+	}
+	encoding, _ := charset.Lookup(label)
+	if encoding == nil {
+		return nil, syntaxProblem(1, "the encoding %.40q is unknown: save the file as UTF-8", label)
+	}
+	return encoding.NewDecoder().Reader(&r.source), nil
+}
+
+func (d *document) take(t *token) error {
+	d.tokens++
+	if t.bareAmpersand != "" {
+		d.report(Problem{Code: "xml_syntax", Line: t.line, Message: fmt.Sprintf("a bare & in %q: write &amp;", t.bareAmpersand)})
+	}
+	switch t.kind {
+	case startTag:
+		return d.takeStartTag(t)
+	case endTag:
+		return d.takeEndTag(t)
+	case characters:
+		return d.addText(t)
+	case instruction:
+		d.takeInstruction(t)
+	case comment:
+		if bytes.Contains(t.text, []byte("--")) || bytes.HasSuffix(t.text, []byte("-")) {
+			d.detail("xml_syntax", t.line, "a comment holds --, which XML does not allow: remove it")
+		}
+	case doctype:
+		if bytes.Contains(t.text, []byte("ENTITY")) {
+			return &Problem{Code: "xml_syntax", Line: t.line, Message: "declares an entity, which is refused: remove the DOCTYPE and write the text itself"}
+		}
+		if d.root.Local != "" || !bytes.HasPrefix(t.text, []byte("!DOCTYPE")) {
+			d.detail("xml_syntax", t.line, "<%.40s> does not belong in a sitemap: remove it", t.text)
+		}
+	}
+	return nil
+}
+
+var declaration = regexp.MustCompile(`^\s+version\s*=\s*["']1\.\d+["'](?:\s+encoding\s*=\s*["'][\w.-]+["'])?(?:\s+standalone\s*=\s*["'](?:yes|no)["'])?\s*$`)
+
+func (d *document) takeInstruction(t *token) {
+	switch {
+	case len(t.name) == 0:
+		d.detail("xml_syntax", t.line, "<? is followed by no name: remove the space, or the instruction")
+	case !bytes.EqualFold(t.name, []byte("xml")):
+	case d.tokens > 1:
+		d.report(Problem{Code: "xml_syntax", Line: t.line, Harmless: true, Message: "the XML declaration is not at the very start: remove what comes before it"})
+	case string(t.name) != "xml" || !declaration.Match(t.text):
+		d.detail("xml_syntax", t.line, `the XML declaration is faulty: write <?xml version="1.0" encoding="UTF-8"?>`)
+	}
+}
+
+func (d *document) takeStartTag(t *token) error {
+	if len(d.open) == maxDepth {
+		return syntaxProblem(t.line, "elements nest more than %d deep: close each one", maxDepth)
+	}
+	written := d.intern(t.name)
+	d.open = append(d.open, openElement{written, t.line, len(d.bindings)})
+	d.readAttributes(t)
+	if err := d.openElement(d.resolveName(written, t.line), t.line); err != nil {
+		return err
+	}
+	if t.selfClosing {
+		d.closeInnermost()
+	}
+	return nil
+}
+
+func (d *document) readAttributes(t *token) {
+	d.attributes = d.attributes[:0]
+	for i, a := range t.attributes {
+		if slices.ContainsFunc(t.attributes[:i], func(earlier attribute) bool { return bytes.Equal(earlier.name, a.name) }) {
+			d.detail("xml_syntax", t.line, "<%.40s> has the attribute %.40s twice: remove one", t.name, a.name)
+			continue
+		}
+		if !d.declare(a) {
+			d.attributes = append(d.attributes, Attribute{Name{Local: d.intern(a.name)}, string(a.value)})
+		}
+	}
+	// A declaration also holds for the attributes before it. One without a prefix has no namespace.
+	for i, a := range d.attributes {
+		if strings.Contains(a.Local, ":") {
+			d.attributes[i].Name = d.resolveName(a.Local, t.line)
+		}
+	}
+}
+
+// resolveName reports a prefix that is not declared, where it is first used.
+func (d *document) resolveName(written string, line int) Name {
+	const maxReported = 20
+	name, declared := d.resolve(written)
+	if !declared && len(d.undeclared) < maxReported && !slices.Contains(d.undeclared, name.Prefix) {
+		d.undeclared = append(d.undeclared, name.Prefix)
+		space := UsualNamespace(name.Prefix)
+		d.detail("xml_syntax", line, "the prefix of %.80s is not declared: add xmlns:%.40s=%q to the root element", written, name.Prefix, cmp.Or(space, "its namespace"))
+	}
+	return name
+}
+
+func (d *document) takeEndTag(t *token) error {
+	if len(d.open) == 0 {
+		return syntaxProblem(t.line, "</%.40s> closes no element: remove it", t.name)
+	}
+	if innermost := d.open[len(d.open)-1]; innermost.written != string(t.name) {
+		return syntaxProblem(t.line, "<%.40s> of line %d is closed by </%.40s>: mend the XML", innermost.written, innermost.line, t.name)
+	}
+	d.closeInnermost()
+	return nil
+}
+
+func (d *document) closeInnermost() {
+	d.closeElement()
+	last := len(d.open) - 1
+	d.bindings, d.open = d.bindings[:d.open[last].bindings], d.open[:last]
+}
+
+func (d *document) end(line int) error {
+	switch {
+	case d.root.Local == "":
+		return &Problem{Code: "xml_syntax", Line: 1, Message: "is empty: a sitemap holds a <urlset>, a <sitemapindex> or one URL a line"}
+	case len(d.open) > 0:
+		return &Problem{Code: "xml_syntax", Line: line, Message: fmt.Sprintf("the file ends before </%.40s>, so it may be cut short: write it to its end", d.open[len(d.open)-1].written)}
+	}
+	return nil
 }
