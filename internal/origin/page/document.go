@@ -23,8 +23,17 @@ type Document struct {
 	NoIndex, NoFollow bool
 	// Refresh reports a <meta http-equiv=refresh> that leads to another address.
 	Refresh bool
-	Links   []Link
+	// RefreshTo is that address.
+	RefreshTo string
+	// OtherCanonicals are what further tags and Link headers name, where that is other text than Canonical.
+	OtherCanonicals []string
+	// Alternates are the page's versions in other languages.
+	Alternates []Alternate
+	Links      []Link
 }
+
+// Alternate is a link with rel=alternate and an hreflang.
+type Alternate struct{ Language, Href string }
 
 // Link is a reference as the page wrote it.
 type Link struct {
@@ -64,7 +73,8 @@ func ParseDocument(body []byte) Document {
 			return d
 		case html.StartTagToken, html.SelfClosingTagToken:
 			tag := z.Token()
-			if inside = tag.Data; inside == "noscript" {
+			inside = tag.Data
+			if inside == "noscript" {
 				z.NextIsNotRawText()
 			}
 			d.addTag(tag)
@@ -103,12 +113,12 @@ func (d *Document) addTag(tag html.Token) {
 		if name := strings.ToLower(attribute(tag, "name")); name == "robots" || name == "googlebot" {
 			d.addRobots(content)
 		}
-		d.Refresh = d.Refresh || strings.EqualFold(attribute(tag, "http-equiv"), "refresh") && strings.Contains(strings.ToLower(content), "url")
+		if strings.EqualFold(attribute(tag, "http-equiv"), "refresh") {
+			d.addRefresh(content)
+		}
 	case tag.Data == "link":
 		for rel := range strings.FieldsSeq(strings.ToLower(attribute(tag, "rel"))) {
-			if rel == "canonical" && d.Canonical == "" {
-				d.Canonical = attribute(tag, "href")
-			}
+			d.addRelation(rel, attribute(tag, "href"), attribute(tag, "hreflang"))
 			if slices.Contains(assetRels, rel) {
 				kind = Asset
 			}
@@ -139,12 +149,14 @@ func (d *Document) addTag(tag html.Token) {
 // addSourceSet reads "a.png 1x, b.png 2x". A URL may hold commas, but no space.
 func (d *Document) addSourceSet(list string) {
 	for {
-		if list = strings.TrimLeft(list, ", \t\r\n"); list == "" {
+		list = strings.TrimLeft(list, ", \t\r\n")
+		if list == "" {
 			return
 		}
 		end := strings.IndexAny(list+" ", " \t\r\n")
 		href := list[:end]
-		if list = list[end:]; !strings.HasSuffix(href, ",") {
+		list = list[end:]
+		if !strings.HasSuffix(href, ",") {
 			_, list, _ = strings.Cut(list, ",")
 		}
 		d.Links = append(d.Links, Link{strings.TrimRight(href, ","), Asset})
@@ -157,20 +169,63 @@ func (d *Document) addMatches(pattern *regexp.Regexp, text string) {
 	}
 }
 
+// maxRelations bounds a page's alternates, and its other canonical addresses.
+const maxRelations = 1000
+
+// addRelation takes one relation of a <link> or a Link header.
+func (d *Document) addRelation(rel, href, hreflang string) {
+	switch {
+	case rel == "alternate" && hreflang != "" && len(d.Alternates) < maxRelations:
+		d.Alternates = append(d.Alternates, Alternate{hreflang, href})
+	case rel != "canonical" || href == "" || href == d.Canonical:
+	case d.Canonical == "":
+		d.Canonical = href
+	case len(d.OtherCanonicals) < maxRelations:
+		d.OtherCanonicals = append(d.OtherCanonicals, href)
+	}
+}
+
+// refreshTarget reads "5; url='/next'", in which browsers also take a comma, and no "url=".
+var refreshTarget = regexp.MustCompile(`(?i)^\s*[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"'\s][^"']*)`)
+
+func (d *Document) addRefresh(content string) {
+	if m := refreshTarget.FindStringSubmatch(strings.TrimSpace(content)); m != nil && !d.Refresh {
+		d.Refresh, d.RefreshTo = true, m[1]
+	}
+}
+
+// robotsSettings are the directives that take a value after a colon. Any other
+// word before a colon names a crawler.
+var robotsSettings = []string{"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
+
+// addRobots reads one robots tag or X-Robots-Tag header as Googlebot does. A
+// crawler's name holds for the directives after it, up to the next name.
 func (d *Document) addRobots(directives string) {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(directives), func(r rune) bool { return r == ',' || r == ';' }) {
-		agent, value, _ := strings.Cut(word, ":")
-		if word = strings.TrimSpace(agent); word == "googlebot" {
-			word = strings.TrimSpace(value)
+	applies := true
+	for part := range strings.FieldsFuncSeq(strings.ToLower(directives), func(r rune) bool { return r == ',' || r == ';' }) {
+		if name, rest, ok := strings.Cut(part, ":"); ok && isCrawlerName(strings.TrimSpace(name)) {
+			applies = slices.Contains([]string{"googlebot", "robots", "*"}, strings.TrimSpace(name))
+			part = rest
 		}
-		for directive := range strings.FieldsSeq(word) {
-			d.NoIndex = d.NoIndex || directive == "noindex" || directive == "none"
-			d.NoFollow = d.NoFollow || directive == "nofollow" || directive == "none"
+		beforeValue, _, _ := strings.Cut(part, ":")
+		for directive := range strings.FieldsSeq(beforeValue) {
+			d.NoIndex = d.NoIndex || applies && (directive == "noindex" || directive == "none")
+			d.NoFollow = d.NoFollow || applies && (directive == "nofollow" || directive == "none")
 		}
 	}
 }
 
-var canonicalLink = regexp.MustCompile(`(?i)<([^>]*)>[^<]*;\s*rel\s*=\s*(?:"[^"]*)?\bcanonical\b`)
+// isCrawlerName also leaves out the hour of a date such as "Fri, 25 Jun 2010 15:00:00 PST".
+func isCrawlerName(word string) bool {
+	return !slices.Contains(robotsSettings, word) && !strings.Contains(word, " ")
+}
+
+var (
+	canonicalLink = regexp.MustCompile(`(?i)<([^>]*)>[^<]*;\s*rel\s*=\s*(?:"[^"]*)?\bcanonical\b`)
+	headerLink    = regexp.MustCompile(`<([^>]*)>([^<]*)`)
+	relParameter  = regexp.MustCompile(`(?i);\s*rel\s*=\s*("[^"]*"|[^\s;,]*)`)
+	langParameter = regexp.MustCompile(`(?i);\s*hreflang\s*=\s*"?([^\s;,"]*)`)
+)
 
 // CanonicalHeader returns the target of a Link header with rel=canonical, or "".
 func CanonicalHeader(h http.Header) string {
@@ -182,6 +237,20 @@ func CanonicalHeader(h http.Header) string {
 	return ""
 }
 
+func (d *Document) addLinkHeader(value string) {
+	parameter := func(pattern *regexp.Regexp, parameters string) string {
+		if m := pattern.FindStringSubmatch(parameters); m != nil {
+			return strings.Trim(m[1], `"`)
+		}
+		return ""
+	}
+	for _, link := range headerLink.FindAllStringSubmatch(value, -1) {
+		for rel := range strings.FieldsSeq(strings.ToLower(parameter(relParameter, link[2]))) {
+			d.addRelation(rel, link[1], parameter(langParameter, link[2]))
+		}
+	}
+}
+
 // Document reads the response's HTML, if it has any, and the headers that say the same things.
 func (r *Response) Document() Document {
 	var d Document
@@ -191,9 +260,10 @@ func (r *Response) Document() Document {
 	for _, value := range r.Header["X-Robots-Tag"] {
 		d.addRobots(value)
 	}
-	if d.Canonical == "" {
-		d.Canonical = CanonicalHeader(r.Header)
+	for _, value := range r.Header["Link"] {
+		d.addLinkHeader(value)
 	}
+	d.addRefresh(r.Header.Get("Refresh"))
 	return d
 }
 
@@ -203,4 +273,24 @@ func NamesOther(u canon.URL, d Document) (canon.URL, bool) {
 	base, _ := weburl.Resolve(u, d.Base)
 	named, ok := weburl.Resolve(base, d.Canonical)
 	return named, ok && d.Canonical != "" && weburl.Respell(named) != weburl.Respell(u)
+}
+
+// RivalCanonical returns a second canonical URL that the document at u names, if
+// that differs from its first in more than spelling.
+func RivalCanonical(u canon.URL, d Document) (rival canon.URL, found bool) {
+	base, _ := weburl.Resolve(u, d.Base)
+	first, _ := weburl.Resolve(base, d.Canonical)
+	for _, href := range d.OtherCanonicals {
+		if other, ok := weburl.Resolve(base, href); ok && weburl.Respell(other) != weburl.Respell(first) {
+			return other, true
+		}
+	}
+	return canon.URL{}, false
+}
+
+// RefreshesTo returns where the document at u sends a browser, if that is another address.
+func RefreshesTo(u canon.URL, d Document) (to canon.URL, moves bool) {
+	base, _ := weburl.Resolve(u, d.Base)
+	to, ok := weburl.Resolve(base, d.RefreshTo)
+	return to, d.Refresh && ok && weburl.Respell(to) != weburl.Respell(u)
 }
