@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -43,6 +44,10 @@ type Options struct {
 	Timeout time.Duration
 	// Insecure accepts any certificate.
 	Insecure bool
+	// UserAgent, if set, stands in for [Agent].
+	UserAgent string
+	// Header is sent to the named host alone, and never over a weaker scheme than the one named.
+	Header http.Header
 }
 
 // Client is safe for concurrent use.
@@ -50,26 +55,41 @@ type Client struct {
 	// Site is the address that the user named.
 	Site canon.URL
 
-	timeout   time.Duration
+	options   Options
+	dialer    net.Dialer
 	transport *http.Transport
-	limiter   *rate.Limiter
+	pace      pace
 	bytes     atomic.Int64
+	address   atomic.Pointer[netip.Addr] // at which the site was first reached
 }
 
 // New returns a client for one site.
 func New(site canon.URL, o Options) *Client {
 	site.Host, _, _ = canon.All.Host(site.Scheme, site.Host)
-	return &Client{Site: site, timeout: o.Timeout, limiter: rate.NewLimiter(rate.Limit(o.Rate), 1), transport: &http.Transport{
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			return (&net.Dialer{Timeout: o.Timeout}).DialContext(ctx, network, cmp.Or(o.ConnectTo, address))
-		},
+	c := &Client{Site: site, options: o, dialer: net.Dialer{Timeout: o.Timeout}}
+	c.pace.most = rate.Limit(o.Rate)
+	c.pace.limiter = rate.NewLimiter(c.pace.most, 1)
+	c.transport = &http.Transport{
+		DialContext:            c.dial,
 		TLSClientConfig:        &tls.Config{InsecureSkipVerify: o.Insecure},
 		TLSHandshakeTimeout:    o.Timeout,
 		MaxIdleConnsPerHost:    parallel,
 		IdleConnTimeout:        30 * time.Second,
 		MaxResponseHeaderBytes: 256 << 10,
-	}}
+	}
+	return c
 }
+
+func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := c.dialer.DialContext(ctx, network, cmp.Or(c.options.ConnectTo, address))
+	if err == nil {
+		c.noteAddress(conn)
+	}
+	return conn, err
+}
+
+// UserAgent returns the name that the client gives itself.
+func (c *Client) UserAgent() string { return cmp.Or(c.options.UserAgent, Agent) }
 
 // Owns reports whether a URL is on the site, or on its www or other-scheme twin.
 func (c *Client) Owns(u canon.URL) bool {
@@ -111,23 +131,19 @@ func (c *Client) Read(ctx context.Context, u canon.URL, limit int) (*page.Respon
 	if !c.Owns(u) {
 		return nil, fmt.Errorf("%.200s %w", u, ErrOffSite)
 	}
-	turn := time.NewTimer(c.limiter.Reserve().Delay())
-	defer turn.Stop()
-	select {
-	case <-turn.C:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := c.pace.awaitTurn(ctx); err != nil {
+		return nil, err
 	}
-	limited, cancel := context.WithTimeout(ctx, c.timeout)
+	limited, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
 	r, err := c.send(limited, u, limit)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		err = fmt.Errorf("no whole answer within %v: %w", c.timeout, context.DeadlineExceeded)
+		err = fmt.Errorf("no whole answer within %v: %w", c.options.Timeout, context.DeadlineExceeded)
 	}
 	return r, err
 }
 
-func (c *Client) send(ctx context.Context, u canon.URL, limit int) (*page.Response, error) {
+func (c *Client) newRequest(u canon.URL) *http.Request {
 	target, _ := canon.Escape.Target(u.Target)
 	address := &url.URL{Scheme: u.Scheme, Opaque: target}
 	address.Host, _, _ = canon.All.Host(u.Scheme, u.Host)
@@ -135,19 +151,25 @@ func (c *Client) send(ctx context.Context, u canon.URL, limit int) (*page.Respon
 		// net/http would send such an Opaque as an absolute URL.
 		address.Opaque, address.Path, address.RawPath, address.RawQuery, address.ForceQuery = "", urlbyte.Decode(path), path, query, hasQuery
 	}
-	request := &http.Request{Method: http.MethodGet, URL: address, Host: u.Host, Header: http.Header{"User-Agent": {Agent}, "Accept": {page.Accept}}}
+	request := &http.Request{Method: http.MethodGet, URL: address, Host: u.Host, Header: http.Header{"User-Agent": {c.UserAgent()}, "Accept": {page.Accept}}}
 	if user, err := url.Parse("//" + c.Site.User + "host"); err == nil && user.User != nil && u.Scheme == c.Site.Scheme {
 		password, _ := user.User.Password()
 		request.SetBasicAuth(user.User.Username(), password)
 	}
-	response, err := c.transport.RoundTrip(request.WithContext(ctx))
+	isNamedHost := strings.EqualFold(address.Host, c.Site.Host)
+	if isNamedHost && (u.Scheme == c.Site.Scheme || u.Scheme == "https") {
+		maps.Copy(request.Header, c.options.Header)
+	}
+	return request
+}
+
+func (c *Client) send(ctx context.Context, u canon.URL, limit int) (*page.Response, error) {
+	response, err := c.transport.RoundTrip(c.newRequest(u).WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusTooManyRequests {
-		c.limiter.SetLimit(max(min(1, c.limiter.Limit()), c.limiter.Limit()/2))
-	}
+	c.pace.adapt(response.StatusCode)
 	r := &page.Response{URL: u, Status: response.StatusCode, Header: response.Header}
 	if mediaType := page.MediaType(r.Header); limit == MaxPage && mediaType != "" && !page.IsHTML(mediaType) {
 		limit = page.MaxBody

@@ -32,7 +32,8 @@ func Follow(ctx context.Context, fetch page.Fetch, u canon.URL) Trail {
 	t := Trail{URLs: []canon.URL{u}}
 	for {
 		r, err := fetch(ctx, t.End())
-		if t.Err = err; err != nil {
+		if err != nil {
+			t.Err = err
 			return t
 		}
 		if t.First == 0 {
@@ -45,7 +46,8 @@ func Follow(ctx context.Context, fetch page.Fetch, u canon.URL) Trail {
 		}
 		next.Target, _ = canon.Escape.Target(next.Target)
 		again := slices.Contains(t.URLs, next)
-		if t.URLs = append(t.URLs, next); again || t.Hops() > maxHops {
+		t.URLs = append(t.URLs, next)
+		if again || t.Hops() > maxHops {
 			t.Err = ErrLoop
 			return t
 		}
@@ -86,7 +88,8 @@ func Each[T, R any](ctx context.Context, items []T, work func(T) R, take func(T,
 	})
 	i := 0
 	for result := range results {
-		if r := <-result; ctx.Err() == nil {
+		r := <-result
+		if ctx.Err() == nil {
 			take(items[i], r)
 		}
 		i++

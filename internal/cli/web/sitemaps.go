@@ -19,13 +19,23 @@ type Sitemaps struct {
 	Context context.Context
 	// Got, if set, sees each sitemap's response.
 	Got func(name string, r *page.Response)
+	// Skipped, if set, hears of each part that is on another site.
+	Skipped func(index, loc string)
 }
+
+// StatusError is the error for a sitemap that is answered with this status.
+type StatusError int
+
+func (e StatusError) Error() string { return fmt.Sprint("answers ", int(e)) }
 
 // Locate skips a part on another site.
 func (s *Sitemaps) Locate(index, loc string) (string, error) {
 	base, _ := canon.Parse(index)
 	if u, ok := weburl.Resolve(base, loc); ok && s.Client.Owns(u) {
 		return u.String(), nil
+	}
+	if s.Skipped != nil {
+		s.Skipped(index, loc)
 	}
 	return "", sitemap.ErrSkip
 }
@@ -37,7 +47,7 @@ func (s *Sitemaps) Open(name string) (io.ReadCloser, error) {
 		return nil, err
 	}
 	t := Follow(s.Context, func(ctx context.Context, u canon.URL) (*page.Response, error) {
-		return s.Client.Read(ctx, u, sitemap.MaxBytes+1<<20)
+		return s.Client.ReadPatiently(ctx, u, sitemap.MaxBytes+1<<20)
 	}, u)
 	switch {
 	case errors.Is(t.Err, ErrLoop):
@@ -45,7 +55,7 @@ func (s *Sitemaps) Open(name string) (io.ReadCloser, error) {
 	case t.Err != nil:
 		return nil, fmt.Errorf("cannot be fetched: %w", t.Err)
 	case !t.Response.OK():
-		return nil, fmt.Errorf("answers %d", t.Response.Status)
+		return nil, StatusError(t.Response.Status)
 	}
 	if s.Got != nil {
 		s.Got(name, t.Response)

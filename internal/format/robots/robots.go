@@ -35,7 +35,8 @@ func Parse(data []byte) *File {
 	for number, line := range input.NewLines(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))).All() {
 		text, _, _ := strings.Cut(string(line), "#")
 		key, value, _ := strings.Cut(text, ":")
-		switch key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value); key {
+		value = strings.TrimSpace(value)
+		switch strings.ToLower(strings.TrimSpace(key)) {
 		case "user-agent":
 			if inRules {
 				group, inRules = new([]rule), false
@@ -44,8 +45,10 @@ func Parse(data []byte) *File {
 				f.groups[token] = append(f.groups[token], group)
 			}
 		case "allow", "disallow":
-			if inRules = true; group != nil && value != "" {
-				*group = append(*group, newRule(value, key == "allow", number))
+			inRules = true
+			if group != nil && value != "" {
+				allows := strings.EqualFold(strings.TrimSpace(key), "allow")
+				*group = append(*group, newRule(value, allows, number))
 			}
 		case "sitemap":
 			f.Sitemaps = append(f.Sitemaps, value)
@@ -92,14 +95,25 @@ func normalize(text string) string {
 }
 
 func (r *rule) matches(target string) bool {
-	rest, ok := strings.CutPrefix(target, r.parts[0])
-	for i, part := range r.parts[1:] {
-		if !ok || r.anchored && i == len(r.parts)-2 {
-			return ok && strings.HasSuffix(rest, part)
+	rest, found := strings.CutPrefix(target, r.parts[0])
+	for i := 1; found && i < len(r.parts); i++ {
+		if r.anchored && i == len(r.parts)-1 {
+			return strings.HasSuffix(rest, r.parts[i])
 		}
-		_, rest, ok = strings.Cut(rest, part)
+		_, rest, found = strings.Cut(rest, r.parts[i])
 	}
-	return ok && (!r.anchored || rest == "")
+	return found && (!r.anchored || rest == "")
+}
+
+// AgentIn returns the name by which the file knows a User-Agent header such as
+// "Mozilla/5.0 (compatible; Googlebot/2.1)": the first of its words that has a group, or "*".
+func (f *File) AgentIn(header string) string {
+	for word := range strings.FieldsFuncSeq(header, func(r rune) bool { return strings.ContainsRune(" ();,", r) }) {
+		if token := productToken(word); token != "" && f.groups[token] != nil {
+			return token
+		}
+	}
+	return "*"
 }
 
 // Blocks returns the line of the rule that keeps an agent from a target, or 0.

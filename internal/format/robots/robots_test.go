@@ -31,3 +31,13 @@ func TestBlocks(t *testing.T) {
 		}
 	}
 }
+
+func TestAgentIn(t *testing.T) {
+	t.Parallel()
+	f := Parse([]byte("User-agent: Googlebot\nDisallow: /"))
+	for header, want := range map[string]string{"Mozilla/5.0 (compatible; Googlebot/2.1)": "googlebot", "Googlebot-Image/1.0": "*", "": "*"} {
+		if got := f.AgentIn(header); got != want {
+			t.Errorf("%q: got %s", header, got)
+		}
+	}
+}
