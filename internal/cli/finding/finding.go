@@ -63,14 +63,18 @@ type kind struct {
 
 // Add keeps a finding, or only counts it past [MaxPerCode].
 func (l *List) Add(f Finding) {
+	if !l.Full(f.Severity, f.Code) {
+		l.kept = append(l.kept, f)
+	}
+	l.Count(f.Severity, f.Code, 1)
+}
+
+// Count counts findings of a kind that is [List.Full], without their details.
+func (l *List) Count(severity Severity, code string, n int) {
 	if l.counts == nil {
 		l.counts = map[kind]int{}
 	}
-	k := kind{f.Code, f.Severity}
-	l.counts[k]++
-	if l.counts[k] <= MaxPerCode {
-		l.kept = append(l.kept, f)
-	}
+	l.counts[kind{code, severity}] += n
 }
 
 // Full reports whether further findings of a kind are only counted, so that

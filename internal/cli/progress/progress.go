@@ -29,7 +29,8 @@ func Start(unit string) *Bar {
 	quit := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
-		for tick := time.Tick(100 * time.Millisecond); ; {
+		tick := time.Tick(100 * time.Millisecond)
+		for {
 			fmt.Fprint(os.Stderr, "\r", b.line(unit), "\x1b[K")
 			select {
 			case <-tick:

@@ -1,12 +1,16 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"html/template"
 	"io"
 	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 )
 
 var (
@@ -14,28 +18,97 @@ var (
 	layout string
 	//go:embed page.css
 	style string
-	//go:embed sort.js
+	//go:embed page.js
 	script string
 )
 
+// examplesOnPage is how many of a finding's examples the page shows.
+const examplesOnPage = 20
+
+// webPage is what the layout is filled with.
+type webPage struct {
+	*Document
+	Tables     []Section
+	Groups     []findingGroup
+	Tallies    []severityTally
+	Style      template.CSS
+	Script     template.JS
+	ScriptHash string
+}
+
+// findingGroup holds the findings of one severity and code.
+type findingGroup struct {
+	finding.Advice
+	Severity finding.Severity
+	Code     string
+	Findings []finding.Finding
+	// Count includes the findings that are only counted.
+	Count int
+}
+
+// ID names the group in a link.
+func (g findingGroup) ID() string { return string(g.Severity) + "-" + g.Code }
+
+// Label is the severity as a reader is told it.
+func (g findingGroup) Label() string { return severityNouns[g.Severity] }
+
+type severityTally struct {
+	Severity finding.Severity
+	Text     string
+}
+
+var severityNouns = map[finding.Severity]string{finding.Error: "error", finding.Warning: "warning", finding.Info: "note"}
+
 // WriteHTML writes the report as one page that loads nothing.
 func (d *Document) WriteHTML(w io.Writer) error {
-	findings := Section{Title: "Findings", Note: tally(d.Findings), Columns: []string{"Severity", "Code", "What to change", "Where"}}
-	for _, f := range d.Findings {
-		findings.Add(Text(string(f.Severity)), Text(f.Code), Text(f.Message), Text(where(&f, 3)...))
-	}
-	hash := sha256.Sum256([]byte(script))
-	page, err := template.New("").Funcs(template.FuncMap{"safe": Safe, "peak": peak}).Parse(layout)
+	filled, err := template.New("").Funcs(template.FuncMap{
+		"safe": Safe, "linked": linked, "breakable": breakable, "peak": peak, "isWide": isWide,
+		"count": func(n int) string { return Count(n).Text },
+		"where": func(f finding.Finding) string { return Text(where(&f, examplesOnPage)...).Text },
+	}).Parse(layout)
 	if err != nil {
 		return err
 	}
-	return page.Execute(w, struct {
-		*Document
-		Tables     []Section
-		Style      template.CSS
-		Script     template.JS
-		ScriptHash string
-	}{d, append(slices.Clip(d.Sections), findings), template.CSS(style), template.JS(script), base64.StdEncoding.EncodeToString(hash[:])})
+	hash := sha256.Sum256([]byte(script))
+	return filled.Execute(w, webPage{
+		Document: d, Groups: d.findingGroups(), Tallies: tallies(d.Findings),
+		Tables: slices.DeleteFunc(slices.Clone(d.Sections), func(s Section) bool { return len(s.Rows) == 0 }),
+		Style:  template.CSS(style), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+	})
+}
+
+func (d *Document) findingGroups() []findingGroup {
+	var groups []findingGroup
+	for _, findings := range byKind(d.Findings) {
+		g := findingGroup{Severity: findings[0].Severity, Code: findings[0].Code, Findings: findings}
+		g.Advice = cmp.Or(d.Advice[g.Code], finding.AdviceFor(g.Code))
+		g.Title = cmp.Or(g.Title, strings.ReplaceAll(g.Code, "_", " "))
+		for _, f := range findings {
+			g.Count += weight(&f)
+		}
+		groups = append(groups, g)
+	}
+	return groups
+}
+
+// weight is 1, or for a finding that sums up unlisted ones, their number.
+func weight(f *finding.Finding) int {
+	if f.Place()+f.URL == "" {
+		return max(1, f.Count)
+	}
+	return 1
+}
+
+// tallies counts the findings of each severity, the gravest first.
+func tallies(findings []finding.Finding) []severityTally {
+	counts := countBySeverity(findings)
+	var all []severityTally
+	for _, severity := range []finding.Severity{finding.Error, finding.Warning, finding.Info} {
+		if counts[severity] > 0 {
+			all = append(all, severityTally{severity, Plural(counts[severity], severityNouns[severity])})
+		}
+	}
+	return all
 }
 
 // peak is the value of a chart's longest bar.
@@ -46,3 +119,6 @@ func peak(s Section) float64 {
 	}
 	return most
 }
+
+// isWide reports whether a cell's text may have to wrap.
+func isWide(c Cell) bool { return len(c.Text) > 24 }

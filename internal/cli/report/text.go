@@ -118,9 +118,14 @@ func byKind(findings []finding.Finding) [][]finding.Finding {
 }
 
 func tally(findings []finding.Finding) string {
-	by := map[finding.Severity]int{}
-	for _, f := range findings {
-		by[f.Severity]++
+	counts := countBySeverity(findings)
+	return Plural(counts[finding.Error], "error") + ", " + Plural(counts[finding.Warning], "warning") + ", " + Plural(counts[finding.Info], "note")
+}
+
+func countBySeverity(findings []finding.Finding) map[finding.Severity]int {
+	counts := map[finding.Severity]int{}
+	for i := range findings {
+		counts[findings[i].Severity] += weight(&findings[i])
 	}
-	return Plural(by[finding.Error], "error") + ", " + Plural(by[finding.Warning], "warning") + ", " + Plural(by[finding.Info], "note")
+	return counts
 }
