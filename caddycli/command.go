@@ -2,12 +2,15 @@
 package caddycli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -115,6 +118,14 @@ func interruptible() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
+// collectOften keeps garbage to a fraction of the memory in use, unless GOGC is
+// set. It costs little in a command whose large tables hold no pointers.
+func collectOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40)
+	}
+}
+
 func printJSON[T any](value T) error {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetEscapeHTML(false)
@@ -131,11 +142,45 @@ func finish[T any](c *command, result T, document *report.Document, htmlFile str
 		err = document.WriteText(os.Stdout)
 	}
 	if htmlFile != "" {
-		document.Time = time.Now()
-		err = errors.Join(err, output.WriteFile(htmlFile, document.WriteHTML))
+		err = errors.Join(err, writePage(htmlFile, document))
 	}
 	if err == nil && finding.HasError(document.Findings) {
 		return errFindings
 	}
 	return err
+}
+
+func writePage(name string, document *report.Document) error {
+	// Ctrl-C is held off for this moment, so that no half-written file stays behind.
+	_, stop := interruptible()
+	defer stop()
+	document.Time = time.Now()
+	return output.WriteFile(name, document.WriteHTML)
+}
+
+// checkOutput refuses, before any work is done, an output file that cannot be
+// written or that is one of the inputs.
+func checkOutput(flag, name string, inputs []string) error {
+	if err := output.Check(name); err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	target, err := os.Stat(name)
+	if err != nil {
+		return nil
+	}
+	for _, input := range inputs {
+		if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
+			return fmt.Errorf("%s %s is also an input: name another file", flag, name)
+		}
+	}
+	// A flag whose value was forgotten takes the first input for it.
+	if ending := strings.ToLower(filepath.Ext(name)); ending == ".xml" || ending == ".gz" || ending == ".log" {
+		return fmt.Errorf("%s %s would overwrite a sitemap or a log: name another file", flag, name)
+	}
+	return nil
+}
+
+// policyExamined names the policy for a report's opening.
+func (c *command) policyExamined() report.Figure {
+	return report.Figure{Label: "Policy", Value: cmp.Or(c.config, "the spelling rules alone")}
 }

@@ -2,13 +2,16 @@ package caddycli
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/command/dedupe"
+	"github.com/caddycanonical/caddy-canonical/internal/format/number"
 	"github.com/caddycanonical/caddy-canonical/internal/format/urllist"
 )
 
@@ -32,6 +35,9 @@ prints the declared form. It sends no request.`, "table", "list", "csv", "markdo
 	c.Flags().BoolVar(&keep.Slash, "keep-slash", false, "Keep apart paths with and without a trailing slash")
 	c.Flags().BoolVar(&keep.Scheme, "keep-scheme", false, "Keep apart http and https")
 	spellings := c.Flags().Bool("spellings", false, "Also print every spelling of each URL")
+	base := c.Flags().String("base", "", "The site of bare paths such as /about")
+	sums := c.Flags().StringArray("sum", nil, "Add up this column for each URL, by heading or by number from 1; may repeat")
+	decimal := c.Flags().String("decimal", "", "point or comma: the decimal mark, where a file does not show it")
 	return c.runs("at least one file, or - for standard input", func(files []string) error {
 		declared, err := c.declared()
 		if err != nil {
@@ -40,22 +46,52 @@ prints the declared form. It sends no request.`, "table", "list", "csv", "markdo
 		if declared != nil && keep != (dedupe.Keep{Fragment: keep.Fragment}) {
 			return errors.New("with --config the policy says what is folded: leave out the --keep flags, apart from --keep-fragment")
 		}
+		if len(*sums) > 0 && c.format == "list" {
+			return errors.New("--format list has no room for --sum: choose table, csv, markdown or json")
+		}
 		merger := dedupe.NewMerger(dedupe.Folder{Sites: declared, Keep: keep}, *spellings)
+		merger.SumColumns = *sums
+		merger.DecimalMark, err = parseDecimalMark(*decimal)
+		if err == nil && *base != "" {
+			merger.Base, err = parseSite("--base", *base)
+		}
+		if err != nil {
+			return err
+		}
+		collectOften()
 		if err := readWithProgress(files, func(name string, file io.Reader) error { return merger.Merge(*reader, name, file) }); err != nil {
 			return err
 		}
-		if c.format == "json" {
-			return printJSON(merger.Result)
-		}
 		err = merger.Write(os.Stdout, c.format)
-		for _, s := range merger.Skipped[:min(shownSkips, len(merger.Skipped))] {
-			warn("%s:%d: skipped: %s", s.File, s.Line, s.Reason)
-		}
-		if more := merger.SkippedLines - shownSkips; more > 0 {
-			warn("%s skipped besides: --format json lists them", report.Plural(more, "line"))
+		if c.format != "json" {
+			warnOfSkips(merger.Summary)
 		}
 		return err
 	})
+}
+
+func parseDecimalMark(text string) (number.Mark, error) {
+	switch strings.ToLower(text) {
+	case "":
+		return 0, nil
+	case "point", ".":
+		return number.Point, nil
+	case "comma", ",":
+		return number.Comma, nil
+	}
+	return 0, fmt.Errorf("unknown --decimal %q: write point or comma", text)
+}
+
+func warnOfSkips(summary dedupe.Summary) {
+	for _, s := range summary.Skipped[:min(shownSkips, len(summary.Skipped))] {
+		warn("%s:%d: skipped: %s", s.File, s.Line, s.Reason)
+	}
+	if more := summary.SkippedLines - shownSkips; more > 0 {
+		warn("%s skipped besides: --format json lists them", report.Plural(more, "line"))
+	}
+	if summary.Partial {
+		warn("warning: the sums are partial, since some figures could not be read")
+	}
 }
 
 func (c *command) takesList() *urllist.Reader {

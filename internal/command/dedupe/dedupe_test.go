@@ -63,3 +63,19 @@ func TestALongListKeepsItsOrder(t *testing.T) {
 		t.Errorf("got %d URLs, or another order", len(got))
 	}
 }
+
+func TestAListIsFoldedAsAPersonWould(t *testing.T) {
+	t.Parallel()
+	for list, want := range map[string]string{
+		"~/#/cart ~/#/orders ~/#!/help ~/#/ ~/#top":                    "~/#/cart ~/#/orders ~/#!/help ~/",
+		"http://example.com/a ~/a http://example.com/a":                "~/a",
+		"example.com/a http://example.com/a www.example.com/b":         "http://example.com/a https://www.example.com/b",
+		"~/cart;jsessionid=A1 ~/cart;jsessionid=B2 ~/cart?PHPSESSID=3": "~/cart",
+		"~/map;x=1 ~/map;x=2":                                          "~/map;x=1 ~/map;x=2",
+	} {
+		whole := strings.NewReplacer("~", "https://example.com").Replace
+		if got := merged(t, Keep{}, strings.Fields(whole(list))...); strings.Join(got, " ") != whole(want) {
+			t.Errorf("%s: got %v", list, got)
+		}
+	}
+}

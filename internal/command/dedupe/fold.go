@@ -20,13 +20,16 @@ type Folder struct {
 	// person would, as far as Keep allows.
 	Sites *sites.Sites
 	Keep  Keep
+	// KeepsRoutes keeps a fragment that is an app's route, such as #/cart or
+	// #!/help. To a person that is another page, and to a crawler it is not.
+	KeepsRoutes bool
 
 	key []byte
 }
 
-// tidy drops tracking parameters and sorts the rest. It spares signed URLs, as any policy does.
+// tidy drops tracking parameters and session IDs, and sorts the rest. It spares signed URLs, as any policy does.
 var tidy, _ = rules.Compile(rules.Config{PathRules: rules.PathRules{
-	DropParams: rules.List{Names: []string{"preset:tracking"}}, SortParams: rules.On,
+	DropParams: rules.List{Names: []string{"preset:tracking", "preset:session"}}, SortParams: rules.On,
 }})
 
 // Folded is a URL in the form to show, with the key that all its spellings share.
@@ -46,63 +49,96 @@ func (f *Folder) Fold(text string) (Folded, error) {
 	if err != nil {
 		return Folded{}, err
 	}
-	var out Folded
-	if f.Keep.Fragment {
-		if at := strings.IndexByte(text, '#'); at >= 0 {
-			out.Fragment = text[at:]
-		}
-	}
-	key, path, query := f.key[:0], "", ""
+	folded := Folded{URL: u, Fragment: f.keptFragment(text)}
+	var path, query string // as the key holds them
 	if f.Sites != nil {
-		u = f.Sites.Canonical(u, 0)
-		path = u.Target
+		folded.URL = f.Sites.Canonical(u, 0)
+		path = folded.Target
 	} else {
-		path, query = f.clean(&u, text)
+		folded.Host = f.cleanHost(u, text)
+		folded.Target, path, query = f.cleanTarget(u.Target)
 	}
+	key := f.key[:0]
 	if f.Sites != nil || f.Keep.Scheme {
-		key = append(append(key, u.Scheme...), ':')
+		key = append(append(key, folded.Scheme...), ':')
 	}
-	f.key = append(append(append(append(append(key, u.User...), u.Host...), path...), query...), out.Fragment...)
-	out.URL, out.Key = u, f.key
-	return out, nil
+	for _, part := range [...]string{folded.User, folded.Host, path, query, folded.Fragment} {
+		key = append(key, part...)
+	}
+	f.key, folded.Key = key, key
+	return folded, nil
 }
 
-// clean respells u, and returns its path and query as the key holds them.
-func (f *Folder) clean(u *canon.URL, typed string) (path, query string) {
+func (f *Folder) keptFragment(text string) string {
+	start := strings.IndexByte(text, '#')
+	if start < 0 {
+		return ""
+	}
+	if fragment := text[start:]; f.Keep.Fragment || f.KeepsRoutes && isRoute(fragment) {
+		return fragment
+	}
+	return ""
+}
+
+// isRoute leaves out "#/" and "#!/", which are the page itself.
+func isRoute(fragment string) bool {
+	startsRoute := strings.HasPrefix(fragment, "#/") || strings.HasPrefix(fragment, "#!")
+	return startsRoute && strings.Trim(fragment, "#!/") != ""
+}
+
+// cleanHost returns the host to show for u, which was typed as the given text.
+func (f *Folder) cleanHost(u canon.URL, typed string) string {
+	host := u.Host
+	if f.Keep.IDN && strings.Contains(host, "xn--") {
+		_, rest, _ := strings.Cut(typed, "://")
+		host = strings.ToLower(rest[len(u.User):strings.IndexAny(rest+"/", "/?#")])
+	}
+	if !f.Keep.Spelling {
+		host, _, _ = canon.All.Host(u.Scheme, host)
+	}
+	return host
+}
+
+// cleanTarget returns the target to show, whose parameters keep their order, and
+// its path and query as the key holds them.
+func (f *Folder) cleanTarget(target string) (shown, path, query string) {
+	hasParameters := strings.IndexByte(target, '?') >= 0 || strings.IndexByte(target, ';') >= 0
+	switch {
+	case hasParameters:
+		shown = tidied(target, f.skippedRules())
+	case f.Keep.Spelling:
+		shown = target
+	default:
+		shown, _ = canon.All.Target(target)
+	}
+	path = shown
+	if hasParameters {
+		if !f.Keep.Order && strings.IndexByte(shown, '&') >= 0 {
+			path = tidied(shown, ^rules.SortParams)
+		}
+		if start := strings.IndexByte(path, '?'); start >= 0 {
+			path, query = path[:start], path[start:]
+		}
+	}
+	if !f.Keep.Slash {
+		path = strings.TrimSuffix(path, "/")
+	}
+	return shown, path, query
+}
+
+// skippedRules returns the rules of tidy that the shown form does without.
+func (f *Folder) skippedRules() rules.Set {
 	skip := rules.SortParams
 	if f.Keep.Tracking {
 		skip |= rules.DropParams
 	}
-	if f.Keep.IDN && strings.Contains(u.Host, "xn--") {
-		_, rest, _ := strings.Cut(typed, "://")
-		u.Host = strings.ToLower(rest[len(u.User):strings.IndexAny(rest+"/", "/?#")])
-	}
 	if f.Keep.Spelling {
 		skip |= rules.Spelling
-	} else {
-		u.Host, _, _ = canon.All.Host(u.Scheme, u.Host)
 	}
-	target := u.Target
-	if end := strings.IndexByte(target, '?'); end >= 0 {
-		*u = tidied(*u, skip)
-		if target = u.Target; !f.Keep.Order && strings.IndexByte(target, '&') >= 0 {
-			target = tidied(*u, ^rules.SortParams).Target
-		}
-		end = strings.IndexByte(target+"?", '?')
-		target, query = target[:end], target[end:]
-	} else if !f.Keep.Spelling {
-		target, _ = canon.All.Target(target)
-		u.Target = target
-	}
-	if !f.Keep.Slash {
-		target = strings.TrimSuffix(target, "/")
-	}
-	return target, query
+	return skip
 }
 
-// tidied leaves the host alone, which may be in Unicode here.
-func tidied(u canon.URL, skip rules.Set) canon.URL {
-	result, _ := tidy.Canonical(canon.URL{Scheme: u.Scheme, Host: "localhost", Target: u.Target}, skip)
-	u.Target = result.Target
-	return u
+func tidied(target string, skip rules.Set) string {
+	u, _ := tidy.Canonical(canon.URL{Scheme: "https", Host: "localhost", Target: target}, skip)
+	return u.Target
 }

@@ -2,134 +2,224 @@ package dedupe
 
 import (
 	"io"
+	"iter"
 	"strings"
 
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
+	"github.com/caddycanonical/caddy-canonical/internal/format/number"
 	"github.com/caddycanonical/caddy-canonical/internal/format/urllist"
 )
 
 // maxSkipped is how many skipped lines are listed. All are counted.
 const maxSkipped = 100_000
 
-// Entry is one distinct URL.
+// Entry is one distinct URL, or one way in which it was written.
 type Entry struct {
-	URL       string     `json:"url"`
-	Count     int        `json:"count"`
-	FirstLine int        `json:"first_line"`
-	File      string     `json:"file"`
-	Spellings []Spelling `json:"spellings,omitempty"`
-}
-
-// Spelling is one way in which a URL was written.
-type Spelling struct {
 	URL       string `json:"url"`
 	Count     int    `json:"count"`
 	FirstLine int    `json:"first_line"`
 	File      string `json:"file"`
+	// Sums holds the total of each summed column, by the name that it was given.
+	Sums      map[string]float64 `json:"sums,omitempty"`
+	Spellings []Entry            `json:"spellings,omitempty"`
 }
 
-// Skipped is a line that holds no web URL.
+// Skipped is a line that holds no web URL, or a figure that was not added.
 type Skipped struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Reason string `json:"reason"`
 }
 
-// Result holds the distinct URLs in the order of their first appearance.
-type Result struct {
-	URLs []Entry `json:"urls"`
+// Summary says how much of the input was used.
+type Summary struct {
 	// Read counts the URLs before merging.
 	Read         int       `json:"read"`
 	Skipped      []Skipped `json:"skipped"`
 	SkippedLines int       `json:"skipped_lines"`
+	// Partial reports that a sum lacks a figure that could not be read.
+	Partial bool `json:"partial"`
 }
 
 // Merger gathers URLs in memory that follows the distinct ones alone.
 type Merger struct {
-	Result
-	folder    Folder
-	entries   *index
-	spellings map[string]int // the index within its entry; nil unless they are wanted
+	// Base, if it has a host, is the site of bare paths.
+	Base canon.URL
+	// SumColumns are the columns to add up, by heading or number.
+	SumColumns []string
+	// DecimalMark, if set, says how to read 1,050 and 1.050.
+	DecimalMark number.Mark
+
+	Summary
+	folder Folder
+	texts  compact.Texts
+	files  []string
+	urls   tally
+
+	wantsSpellings bool
+	spellings      tally
+	spellingsOf    map[int][]int // by the URL's number
 }
 
-// NewMerger returns an empty merger.
+// tally counts texts by a key, and numbers them in the order of their first appearance.
+type tally struct {
+	index   compact.Index
+	records compact.List[record]
+	sums    compact.List[float64] // for each record, one for each summed column
+}
+
+type record struct {
+	text        compact.Text // of a URL, what follows its scheme
+	count, line int
+	file        int32
+	scheme      scheme
+}
+
+// scheme is how a URL's scheme is shown. Of those that were seen, the highest wins.
+type scheme uint8
+
+const (
+	noScheme scheme = iota // for a spelling, whose text is complete
+	assumedHTTPS
+	plainHTTP
+	writtenHTTPS
+)
+
+var schemePrefixes = [...]string{assumedHTTPS: "https://", plainHTTP: "http://", writtenHTTPS: "https://"}
+
+// NewMerger returns an empty merger, which may also keep every spelling.
 func NewMerger(folder Folder, spellings bool) *Merger {
-	m := &Merger{Result: Result{URLs: []Entry{}, Skipped: []Skipped{}}, folder: folder, entries: newIndex()}
-	if spellings {
-		m.spellings = map[string]int{}
-	}
-	return m
+	folder.KeepsRoutes = true
+	return &Merger{Summary: Summary{Skipped: []Skipped{}}, folder: folder, wantsSpellings: spellings, spellingsOf: map[int][]int{}}
 }
 
-// row is a URL, or a line that is skipped for a reason.
-type row struct {
-	urllist.Item
-	reason string
-}
-
-// Merge adds a file. One goroutine reads it while this one folds.
-func (m *Merger) Merge(reader urllist.Reader, name string, source io.Reader) (err error) {
-	const batchBytes, rowBytes = 256 << 10, 128
-	full, empty := make(chan []row, 4), make(chan []row, 4)
-	for range cap(empty) {
-		empty <- nil
-	}
-	batch, size := <-empty, 0
-	send := func(r row) {
-		if batch, size = append(batch, r), size+rowBytes+len(r.URL); size > batchBytes {
-			full <- batch
-			batch, size = <-empty, 0
-		}
-	}
-	reader.Item = func(item urllist.Item) { send(row{Item: item}) }
-	reader.Skip = func(file string, line int, reason string) { send(row{urllist.Item{File: file, Line: line}, reason}) }
-	go func() {
-		err = reader.Read(name, source)
-		full <- batch
-		close(full)
-	}()
+// Merge adds a file.
+func (m *Merger) Merge(reader urllist.Reader, name string, source io.Reader) error {
+	reader.TakesBareHosts, reader.TakesPaths, reader.FigureColumns = true, m.Base.Host != "", m.SumColumns
+	sums := newSummer(m.SumColumns, m.DecimalMark)
+	reader.Item = func(item urllist.Item) { m.add(&item, sums) }
+	reader.Skip = m.skip
 	before := m.Read
-	for rows := range full {
-		for i := range rows {
-			m.add(&rows[i])
-		}
-		empty <- rows[:0]
+	if err := reader.ReadAhead(name, source); err != nil {
+		return err
 	}
-	if err == nil && m.Read == before {
+	if m.Read == before {
 		reader.Notice("warning: " + name + " holds no URL")
 	}
-	return err
+	return sums.finish()
 }
 
-func (m *Merger) add(item *row) {
-	if item.reason != "" {
-		m.skip(item.File, item.Line, item.reason)
-		return
+func (m *Merger) add(item *urllist.Item, sums *summer) {
+	address := item.URL
+	if address[0] == '/' {
+		address = m.onBase(address)
 	}
-	folded, err := m.folder.Fold(item.URL)
+	folded, err := m.folder.Fold(address)
 	if err != nil {
 		m.skip(item.File, item.Line, err.Error())
 		return
 	}
 	m.Read++
-	i, seen := m.entries.add(folded.Key)
-	if !seen {
-		m.URLs = append(m.URLs, Entry{URL: folded.String(), FirstLine: item.Line, File: item.File})
-	}
-	e := &m.URLs[i]
-	if e.Count++; m.spellings == nil {
+	url := m.count(&m.urls, folded.Key, item, folded.User, folded.Host, folded.Target, folded.Fragment)
+	r := m.urls.records.At(url)
+	r.scheme = max(r.scheme, schemeOf(&folded, item))
+	if item.Row == nil && !m.wantsSpellings {
 		return
 	}
-	j, seen := m.spellings[item.URL]
-	if !seen {
-		j = len(e.Spellings)
-		e.Spellings = append(e.Spellings, Spelling{URL: strings.Clone(item.URL), FirstLine: item.Line, File: item.File})
-		m.spellings[e.Spellings[j].URL] = j
+	totals := [][]*float64{m.urls.totals(url, len(m.SumColumns))}
+	if m.wantsSpellings {
+		totals = append(totals, m.spellings.totals(m.addSpelling(url, item), len(m.SumColumns)))
 	}
-	e.Spellings[j].Count++
+	for _, reason := range sums.add(item, totals) {
+		m.Partial = true
+		m.skip(item.File, item.Line, reason)
+	}
+}
+
+// onBase returns the URL of a bare path. One that starts with "//" is a path too,
+// since the reader has taken those that name a host.
+func (m *Merger) onBase(path string) string {
+	return m.Base.Scheme + "://" + m.Base.Host + path
+}
+
+func schemeOf(folded *Folded, item *urllist.Item) scheme {
+	switch {
+	case folded.Scheme == "http":
+		return plainHTTP
+	case item.Schemeless:
+		return assumedHTTPS
+	}
+	return writtenHTTPS
+}
+
+// count counts an item under a key, and returns the key's number. The text is kept if the key is new.
+func (m *Merger) count(t *tally, key []byte, item *urllist.Item, text ...string) int {
+	n, known := t.index.Add(key)
+	if !known {
+		if len(m.files) == 0 || m.files[len(m.files)-1] != item.File {
+			m.files = append(m.files, item.File)
+		}
+		t.records.Append(record{text: m.texts.Add(text...), line: item.Line, file: int32(len(m.files) - 1)})
+		for range m.SumColumns {
+			t.sums.Append(0)
+		}
+	}
+	t.records.At(n).count++
+	return n
+}
+
+func (m *Merger) addSpelling(url int, item *urllist.Item) int {
+	written := item.URL
+	if item.Schemeless {
+		written = strings.TrimPrefix(written, "https://")
+	}
+	n := m.count(&m.spellings, []byte(written), item, written)
+	if m.spellings.records.At(n).count == 1 {
+		m.spellingsOf[url] = append(m.spellingsOf[url], n)
+	}
+	return n
+}
+
+// totals returns a record's sum of each column.
+func (t *tally) totals(n, columns int) []*float64 {
+	totals := make([]*float64, columns)
+	for column := range totals {
+		totals[column] = t.sums.At(n*columns + column)
+	}
+	return totals
 }
 
 func (m *Merger) skip(file string, line int, reason string) {
-	if m.SkippedLines++; len(m.Skipped) < maxSkipped {
+	m.SkippedLines++
+	if len(m.Skipped) < maxSkipped {
 		m.Skipped = append(m.Skipped, Skipped{file, line, reason})
 	}
+}
+
+// Entries yields the distinct URLs in the order of their first appearance.
+func (m *Merger) Entries() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for url := range m.urls.records.Len() {
+			e := m.entry(&m.urls, url)
+			for _, spelling := range m.spellingsOf[url] {
+				e.Spellings = append(e.Spellings, m.entry(&m.spellings, spelling))
+			}
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func (m *Merger) entry(t *tally, n int) Entry {
+	r := t.records.At(n)
+	e := Entry{URL: schemePrefixes[r.scheme] + m.texts.Get(r.text), Count: r.count, FirstLine: r.line, File: m.files[r.file]}
+	if len(m.SumColumns) > 0 {
+		e.Sums = map[string]float64{}
+		for column, total := range t.totals(n, len(m.SumColumns)) {
+			e.Sums[m.SumColumns[column]] = rounded(*total)
+		}
+	}
+	return e
 }

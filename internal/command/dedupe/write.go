@@ -2,129 +2,201 @@ package dedupe
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 )
 
-// Write prints the URLs as "table", "list", "csv" or "markdown". The table
-// names files only if there are several.
-func (r *Result) Write(out io.Writer, format string) error {
+// Write prints the URLs as "table", "list", "csv", "markdown" or "json". The
+// table names files only if there are several.
+func (m *Merger) Write(out io.Writer, format string) error {
 	w := bufio.NewWriterSize(out, 64<<10)
 	switch format {
 	case "list":
-		r.writeList(w)
+		m.writeList(w)
 	case "csv":
-		r.writeCSV(w)
+		m.writeCSV(w)
 	case "markdown":
-		r.writeMarkdown(w)
+		m.writeMarkdown(w)
+	case "json":
+		if err := m.writeJSON(w); err != nil {
+			return err
+		}
 	default:
-		r.writeTable(w)
+		m.writeTable(w)
 	}
 	return w.Flush() // it keeps the first error of any write
 }
 
-func (r *Result) writeList(w *bufio.Writer) {
-	for i := range r.URLs {
-		_, _ = w.WriteString(report.Safe(r.URLs[i].URL))
-		_ = w.WriteByte('\n')
-		for _, s := range r.URLs[i].Spellings {
-			fmt.Fprintf(w, "\t%s\n", report.Safe(s.URL))
-		}
+func writeAll(w *bufio.Writer, texts ...string) {
+	for _, text := range texts {
+		_, _ = w.WriteString(text)
 	}
 }
 
-// places returns the writer of a first line, and the most room that one takes.
-func (r *Result) places() (place func(file string, line int) string, width int) {
-	several, file, line := false, 0, 0
-	for i := range r.URLs {
-		e := &r.URLs[i]
-		several, file, line = several || e.File != r.URLs[0].File, max(file, len(e.File)), max(line, e.FirstLine)
+func (m *Merger) writeList(w *bufio.Writer) {
+	for e := range m.Entries() {
+		writeAll(w, report.Safe(e.URL), "\n")
 		for _, s := range e.Spellings {
-			several, file, line = several || s.File != e.File, max(file, len(s.File)), max(line, s.FirstLine)
+			writeAll(w, "\t", report.Safe(s.URL), "\n")
 		}
 	}
-	if width = len(strconv.Itoa(line)); !several {
-		return func(_ string, line int) string { return strconv.Itoa(line) }, width
-	}
-	return func(file string, line int) string { return report.Safe(file) + ":" + strconv.Itoa(line) }, file + 1 + width
 }
 
-func (r *Result) writeTable(w *bufio.Writer) {
-	place, placeWidth := r.places()
-	widths := [2]int{max(len("COUNT"), len(strconv.Itoa(r.Read))), max(len("FIRST LINE"), placeWidth)}
-	blanks := strings.Repeat(" ", max(widths[0], widths[1]))
-	row := func(count, place, url string) {
-		for _, text := range [...]string{blanks[:max(0, widths[0]-len(count))], count, "  ", blanks[:max(0, widths[1]-len(place))], place, "  ", url, "\n"} {
-			_, _ = w.WriteString(text)
+// writeJSON writes one entry at a time, so that a long list is never in memory twice.
+func (m *Merger) writeJSON(w *bufio.Writer) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("    ", "  ")
+	writeAll(w, "{\n  \"urls\": [")
+	separator := "\n    "
+	for e := range m.Entries() {
+		if err := encoder.Encode(e); err != nil {
+			return err
+		}
+		writeAll(w, separator, strings.TrimSpace(text.String()))
+		text.Reset()
+		separator = ",\n    "
+	}
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(m.Summary)
+	writeAll(w, "\n  ],", strings.TrimPrefix(text.String(), "{"))
+	return err
+}
+
+// place says where an entry first stands, with its file if there are several.
+func (m *Merger) place(file string, line int) string {
+	if len(m.files) > 1 {
+		return report.Safe(file) + ":" + strconv.Itoa(line)
+	}
+	return strconv.Itoa(line)
+}
+
+// appendSums appends an entry's sums in the order of their columns.
+func (m *Merger) appendSums(cells []string, e *Entry) []string {
+	for _, name := range m.SumColumns {
+		cells = append(cells, formatSum(e.Sums[name]))
+	}
+	return cells
+}
+
+// tableWidths returns the room that each column before the URL needs.
+func (m *Merger) tableWidths(headings []string) []int {
+	widths := make([]int, len(headings))
+	widen := func(column int, text string) { widths[column] = max(widths[column], len(text)) }
+	for column, heading := range headings {
+		widen(column, heading)
+	}
+	widen(0, strconv.Itoa(m.Read))
+	lastLines := make([]int, len(m.files))
+	for _, t := range []*tally{&m.urls, &m.spellings} {
+		for n := range t.records.Len() {
+			r := t.records.At(n)
+			lastLines[r.file] = max(lastLines[r.file], r.line)
+		}
+		for i := range t.sums.Len() {
+			widen(1+i%len(m.SumColumns), formatSum(rounded(*t.sums.At(i))))
 		}
 	}
-	row("COUNT", "FIRST LINE", "URL")
-	for i := range r.URLs {
-		e := &r.URLs[i]
-		row(strconv.Itoa(e.Count), place(e.File, e.FirstLine), report.Safe(e.URL))
+	for file, line := range lastLines {
+		widen(len(widths)-1, m.place(m.files[file], line))
+	}
+	return widths
+}
+
+func (m *Merger) writeTable(w *bufio.Writer) {
+	cells := []string{"COUNT"}
+	for _, name := range m.SumColumns {
+		cells = append(cells, report.Safe(strings.ToUpper(name)))
+	}
+	cells = append(cells, "FIRST LINE")
+	widths := m.tableWidths(cells)
+	blanks := strings.Repeat(" ", slices.Max(widths))
+	writeCells := func(url string) {
+		for column, cell := range cells {
+			writeAll(w, blanks[:widths[column]-len(cell)], cell, "  ")
+		}
+		writeAll(w, url, "\n")
+	}
+	writeEntry := func(e *Entry, indent string) {
+		cells = append(cells[:0], strconv.Itoa(e.Count))
+		cells = append(m.appendSums(cells, e), m.place(e.File, e.FirstLine))
+		writeCells(indent + report.Safe(e.URL))
+	}
+	writeCells("URL")
+	for e := range m.Entries() {
+		writeEntry(&e, "")
 		for _, s := range e.Spellings {
-			row(strconv.Itoa(s.Count), place(s.File, s.FirstLine), "  as "+report.Safe(s.URL))
+			writeEntry(&s, "  as ")
 		}
 	}
 }
-
-func (r *Result) hasSpellings() bool { return len(r.URLs) > 0 && r.URLs[0].Spellings != nil }
 
 // writeCSV gives each spelling a row of its own, so that the counts add up.
-func (r *Result) writeCSV(w *bufio.Writer) {
+func (m *Merger) writeCSV(w *bufio.Writer) {
 	rows := csv.NewWriter(w)
 	defer rows.Flush()
-	header := []string{"url", "count", "first_line", "file", "spelling"}
-	if !r.hasSpellings() {
-		header = header[:4]
+	header := []string{"url", "count", "first_line", "file"}
+	if m.wantsSpellings {
+		header = append(header, "spelling")
+	}
+	for _, name := range m.SumColumns {
+		header = append(header, report.SpreadsheetCell(name))
 	}
 	_ = rows.Write(header)
-	for _, e := range r.URLs {
-		if e.Spellings == nil {
-			_ = rows.Write([]string{cell(e.URL), strconv.Itoa(e.Count), strconv.Itoa(e.FirstLine), cell(e.File)})
+	writeRow := func(url string, e *Entry) {
+		cells := []string{report.SpreadsheetCell(url), strconv.Itoa(e.Count), strconv.Itoa(e.FirstLine), report.SpreadsheetCell(e.File)}
+		if m.wantsSpellings {
+			cells = append(cells, report.SpreadsheetCell(e.URL))
+		}
+		_ = rows.Write(m.appendSums(cells, e))
+	}
+	for e := range m.Entries() {
+		if !m.wantsSpellings {
+			writeRow(e.URL, &e)
 		}
 		for _, s := range e.Spellings {
-			_ = rows.Write([]string{cell(e.URL), strconv.Itoa(s.Count), strconv.Itoa(s.FirstLine), cell(s.File), cell(s.URL)})
+			writeRow(e.URL, &s)
 		}
 	}
 }
 
-// cell keeps a spreadsheet from taking text for a formula.
-func cell(text string) string {
-	if text = report.Safe(text); strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
-		return "'" + text
+// markdownCode returns a code span, which holds anything but a run of backticks as long as its fence.
+func markdownCode(text string) string {
+	fence, pad := "`", ""
+	for strings.Contains(text, fence) {
+		fence, pad = fence+fence, " "
 	}
-	return text
+	return fence + pad + strings.ReplaceAll(report.Safe(text), "|", `\|`) + pad + fence
 }
 
-var inCode = strings.NewReplacer("|", `\|`)
-
-func (r *Result) writeMarkdown(w *bufio.Writer) {
-	place, _ := r.places()
-	// A code span holds anything but a run of backticks as long as its fence.
-	code := func(text string) string {
-		fence, pad := "`", ""
-		for strings.Contains(text, fence) {
-			fence, pad = fence+fence, " "
-		}
-		return fence + pad + inCode.Replace(report.Safe(text)) + pad + fence
+func (m *Merger) writeMarkdown(w *bufio.Writer) {
+	writeCells := func(cells []string) { fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | ")) }
+	header := []string{"URL", "Count", "First line"}
+	for _, name := range m.SumColumns {
+		header = append(header, markdownCode(name))
 	}
-	where := func(file string, line int) string {
-		if text := place(file, line); strings.Contains(text, ":") {
-			return code(text)
+	writeCells(header)
+	writeCells(append([]string{"---"}, slices.Repeat([]string{"---:"}, len(header)-1)...))
+	writeEntry := func(e *Entry, prefix string) {
+		place := m.place(e.File, e.FirstLine)
+		if len(m.files) > 1 {
+			place = markdownCode(place)
 		}
-		return strconv.Itoa(line)
+		writeCells(m.appendSums([]string{prefix + markdownCode(e.URL), strconv.Itoa(e.Count), place}, e))
 	}
-	fmt.Fprint(w, "| URL | Count | First line |\n| --- | ---: | ---: |\n")
-	for _, e := range r.URLs {
-		fmt.Fprintf(w, "| %s | %d | %s |\n", code(e.URL), e.Count, where(e.File, e.FirstLine))
+	for e := range m.Entries() {
+		writeEntry(&e, "")
 		for _, s := range e.Spellings {
-			fmt.Fprintf(w, "| as %s | %d | %s |\n", code(s.URL), s.Count, where(s.File, s.FirstLine))
+			writeEntry(&s, "as ")
 		}
 	}
 }

@@ -43,23 +43,40 @@ func (r *Reader) readBookmarks(name string, text io.Reader) error {
 }
 
 func (r *Reader) readSitemap(name string, text io.Reader) error {
-	return sitemap.Walk(name, text, sitemap.Folder{}, sitemap.Visitor{
-		Entry: func(file string, e sitemap.Entry) error {
-			if !e.Part {
-				r.take(Item{URL: e.Loc, File: file, Line: e.Line, Date: e.LastMod})
-			}
-			return nil
-		},
-		Problem: func(p *sitemap.Problem) error {
-			switch {
-			case p.Final:
-				return p
-			case p.Code == "missing_part", p.Code == "index_loop", p.Code == "missing_loc":
-				r.Skip(p.File, p.Line, p.Message)
-			case !p.Harmless:
-				r.Notice(p.Error())
-			}
-			return nil
-		},
-	})
+	return sitemap.Walk(name, text, sitemap.Folder{}, sitemap.Visitor{Detailed: r.KeepsEntries, Entry: r.takeEntry, Problem: r.takeProblem})
+}
+
+func (r *Reader) takeEntry(file string, e sitemap.Entry) error {
+	if e.Part {
+		return nil
+	}
+	item := Item{URL: e.Loc, File: file, Line: e.Line, Date: e.LastMod}
+	if r.KeepsEntries && (e.ChangeFreq != "" || e.Priority != "" || e.Extensions != nil) {
+		item.Entry = new(e)
+	}
+	r.take(item)
+	return nil
+}
+
+func (r *Reader) takeProblem(p *sitemap.Problem) error {
+	switch {
+	case p.Final, p.Code == "missing_part" && r.NeedsAllParts:
+		return p
+	case p.Code == "missing_part", p.Code == "index_loop", p.Code == "missing_loc":
+		r.Skip(p.File, p.Line, p.Message)
+	case !p.Harmless, p.Code == "schema" && !p.Tolerated:
+		r.noticeFault(p)
+	}
+	return nil
+}
+
+// noticeFault keeps a fault that every entry has from filling the terminal.
+func (r *Reader) noticeFault(p *sitemap.Problem) {
+	const maxNoticed = 20
+	r.faults++
+	if r.faults <= maxNoticed {
+		r.Notice(p.Error())
+	} else if r.faults == maxNoticed+1 {
+		r.Notice(p.File + " has more faults: sitemap check lists them")
+	}
 }

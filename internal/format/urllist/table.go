@@ -97,13 +97,18 @@ func (t *table) findHeader(all []row) int {
 	}
 	above := first - 1
 	// Analytics exports put a row of totals between the header and the first page.
-	if above > 0 && slices.ContainsFunc(all[above].cells, isValue) && len(all[above-1].cells) == len(all[first].cells) {
+	if above > 0 && isTotal(all[above], all[first]) && len(all[above-1].cells) == len(all[first].cells) {
 		above--
 	}
 	if above >= 0 && slices.ContainsFunc(all[above].cells, isValue) {
 		return -1
 	}
 	return above
+}
+
+// isTotal reports whether a row is as wide as a row of data, and has a number.
+func isTotal(r, data row) bool {
+	return len(r.cells) >= len(data.cells) && len(r.cells) > 1 && slices.ContainsFunc(r.cells[1:], isNumber)
 }
 
 // isBlank also takes the rule under a Markdown table's header.

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/caddycanonical/caddy-canonical/internal/format/input"
+	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
 )
 
 // Item is one URL as it was written.
@@ -26,6 +27,8 @@ type Item struct {
 	Crawled *Crawled
 	// Row is nil unless the reader has FigureColumns.
 	Row *Row
+	// Entry is nil unless the reader has KeepsEntries and a sitemap says more than the address and date.
+	Entry *sitemap.Entry
 }
 
 // Row is the part of a table that stands beside a URL.
@@ -54,6 +57,10 @@ type Reader struct {
 	ReadsCrawl bool
 	// FigureColumns are headings, or numbers from 1, that the file must have.
 	FigureColumns []string
+	// KeepsEntries makes it give a sitemap's priorities and extensions as [Item.Entry].
+	KeepsEntries bool
+	// NeedsAllParts makes it an error, and no skipped line, when a part of an index cannot be read.
+	NeedsAllParts bool
 
 	// Item gets each URL. Its strings are parts of a whole line.
 	Item func(Item)
@@ -63,6 +70,7 @@ type Reader struct {
 	Notice func(string)
 
 	spaceNoticed string // the last file that got the notice
+	faults       int    // of sitemaps
 }
 
 var htmlStart = regexp.MustCompile(`(?is)^(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(?:!doctype (?:netscape|html)|html|head|body|meta|title|h1|d[lt]|ul|p|a)[\s>-]`)
