@@ -53,35 +53,3 @@ func BenchmarkReplay(b *testing.B) {
 		return exec.Command(testenv.Program(b, "goaccess"), log, "--log-format=COMBINED", "--no-progress", "-o", "json")
 	})
 }
-
-// BenchmarkDedupe reads 5 million real URLs: repeated, and with a million distinct ones mixed in.
-func BenchmarkDedupe(b *testing.B) {
-	urls := testenv.URLs(b)
-	list := func(lines, every int) string {
-		return generate(b, "urls.txt", lines, func(i int) string {
-			if i%every == 0 {
-				return fmt.Sprintf("https://example.com/items/%d/", i)
-			}
-			return urls[i%len(urls)]
-		})
-	}
-	for name, every := range map[string]int{"repeated": 5_000_000, "million": 5} {
-		input := list(5_000_000, every)
-		timeOurs(b, name+"/canonical", "dedupe", input)
-		for _, awk := range []string{"gawk", "mawk"} {
-			timeCommand(b, name+"/"+awk, func() *exec.Cmd { return exec.Command(testenv.Program(b, awk), "!seen[$0]++", input) })
-		}
-	}
-	timeOurs(b, "repeated-500k/canonical", "dedupe", list(500_000, 500_000))
-}
-
-func BenchmarkSitemap(b *testing.B) {
-	for _, n := range []int{100_000, 1_000_000} {
-		out := b.TempDir()
-		list := generate(b, "urls.csv", n, func(i int) string {
-			return fmt.Sprintf("https://example.com/shop/%d/item-%d/?a=1&b=2,2024-%02d-%02d", i%1000, i, 1+i%12, 1+i%28)
-		})
-		timeOurs(b, fmt.Sprint("build/", n), "sitemap", "build", "--base", "https://example.com", "--out", out, list)
-		timeOurs(b, fmt.Sprint("check/", n), "sitemap", "check", filepath.Join(out, "sitemap.xml"))
-	}
-}

@@ -43,7 +43,7 @@ func TestSitemapCheck(t *testing.T) {
 	const site = "https://example.com"
 	r := canonicalJSON[sitemapResult](t, 1, "sitemap", "check", file(t, "sitemap.xml", urlset(
 		site+"/?a=1&b=2", site+"/x?c=1&d=2", "/relative", "https://example.net/", site+"/a//b", site+"/a/b",
-		dated(site+"/c", "31.03.2024"), dated(site+"/d", "2999-01-01"), dated(site+"/e", "2024-03-31T10:00+02:00"), site)))
+		dated(site+"/c", "31.03.2024"), dated(site+"/d", "2999-01-01"), dated(site+"/e", "2024-03-31T10:00:00+02:00"), site)))
 	equal(t, "findings", codesByLine(r.Findings),
 		"02 xml_syntax, 03 xml_syntax, 04 not_absolute, 05 wrong_host, 06 not_canonical, 07 duplicate, 08 lastmod_format, 09 lastmod_future")
 	contains(t, r.Findings.String(), "write &amp;", "write https://example.com/a/b", "as in 2024-03-31\x20")

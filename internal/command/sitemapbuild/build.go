@@ -3,42 +3,87 @@
 package sitemapbuild
 
 import (
-	"context"
+	"bytes"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
-	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
-	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/command/dedupe"
-	"github.com/caddycanonical/caddy-canonical/internal/command/sitemapcheck"
 	"github.com/caddycanonical/caddy-canonical/internal/format/lastmod"
 	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
-	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
-// minLoc is the schema's shortest address.
-const minLoc = 12
-
 // Builder gathers entries.
 type Builder struct {
-	base     canon.URL // its path ends in a slash
-	sites    *sites.Sites
-	folder   dedupe.Folder
-	entries  []entry
-	byKey    map[string]int
+	// WillFetch reports that [Builder.Fetch] follows, so that it can settle
+	// the rows for which a crawler's export has only a fault.
+	WillFetch bool
+
+	base   canon.URL // its path ends in a slash
+	origin string    // its scheme and host
+	sites  *sites.Sites
+	folder dedupe.Folder
+
+	keys    compact.Index
+	entries compact.List[entry] // by the number of their key
+	texts   compact.Texts
+	files   []string
+	hasRoot bool
+	// prefixes are those that extensions use, and each urlset declares.
+	prefixes []string
+
 	findings finding.List
+	gaps     finding.Gaps
 }
 
+// entry is one URL of the sitemap. It holds no pointer, since there may be millions.
 type entry struct {
-	loc      string
-	modified lastmod.Stamp
-	file     string
-	line     int
+	target     compact.Text
+	details    compact.Text // the XML that follows lastmod
+	modified   date
+	file, line int32 // the file is an index into Builder.files
+}
+
+// date is a [lastmod.Stamp] in half the room. The zero value is no date.
+type date struct {
+	unix                int64
+	offset              int32 // of its zone, in seconds
+	isSet, hasTimeOfDay bool
+}
+
+func dateOf(s lastmod.Stamp) date {
+	_, offset := s.Zone()
+	return date{s.Unix(), int32(offset), !s.IsZero(), s.Timed}
+}
+
+// newer returns the later of two dates, or the first if they are one instant.
+func newer(a, b date) date {
+	if b.isSet && (!a.isSet || b.unix > a.unix) {
+		return b
+	}
+	return a
+}
+
+func (d date) appendTo(text []byte) []byte {
+	instant := time.Unix(d.unix, 0).UTC()
+	if !d.hasTimeOfDay {
+		return instant.AppendFormat(text, time.DateOnly)
+	}
+	if d.offset != 0 {
+		instant = instant.In(time.FixedZone("", int(d.offset)))
+	}
+	return instant.AppendFormat(text, time.RFC3339)
+}
+
+// source is an address with the place that it came from.
+type source struct {
+	loc, file string
+	line      int
 }
 
 // New returns a builder for the site at base. With sites, URLs get the declared form.
@@ -48,97 +93,72 @@ func New(base canon.URL, declared *sites.Sites) *Builder {
 		home := declared.Canonical(base, 0)
 		base.Scheme, base.Host = home.Scheme, home.Host
 	}
-	return &Builder{base: base, sites: declared, folder: dedupe.Folder{Sites: declared}, byKey: map[string]int{}}
-}
-
-func (b *Builder) note(severity finding.Severity, code string, e entry, format string, args ...any) {
-	b.findings.Add(finding.Finding{Code: code, Severity: severity, URL: e.loc[:min(len(e.loc), sitemap.MaxLoc)], File: e.file, Line: e.line, Message: fmt.Sprintf(format, args...)})
-}
-
-// add takes an absolute URL or a path, and returns the index of its entry, or -1.
-func (b *Builder) add(e entry) int {
-	if strings.HasPrefix(e.loc, "/") {
-		u, _ := weburl.Resolve(b.base, e.loc)
-		e.loc = u.String()
-	}
-	folded, err := b.folder.Fold(e.loc)
-	if err != nil {
-		b.note(finding.Warning, "not_a_url", e, "is left out: %v", err)
-		return -1
-	}
-	if folded.Host != b.base.Host {
-		b.note(finding.Warning, "wrong_host", e, "is left out, since the sitemap is for %s: correct it, or give that host its own sitemap", b.base.Host)
-		return -1
-	}
-	folded.Scheme, folded.User = b.base.Scheme, ""
-	e.loc = folded.String()
-	return b.put(e, string(folded.Key[max(0, strings.Index(string(folded.Key), folded.Host)):]))
-}
-
-// put keeps the first form of each key, with the newest date.
-func (b *Builder) put(e entry, key string) int {
-	e.loc = asURI(e.loc)
-	if len(e.loc) > sitemap.MaxLoc || len(e.loc) < minLoc {
-		b.note(finding.Warning, "too_long", e, "is left out: it has %d characters, and a sitemap allows 12 to 2,048", len(e.loc))
-		return -1
-	}
-	i, seen := b.byKey[key]
-	if !seen {
-		i = len(b.entries)
-		b.byKey[key], b.entries = i, append(b.entries, e)
-	}
-	b.date(i, e.modified)
-	return i
-}
-
-func (b *Builder) date(i int, s lastmod.Stamp) {
-	if s.After(b.entries[i].modified.Time) {
-		b.entries[i].modified = s
-	}
-}
-
-// asURI escapes what a browser sends raw and the schema's anyURI refuses:
-// brackets, and a '%' that starts no escape. A signed URL may hold more.
-func asURI(loc string) string {
-	start := len("https://") + strings.IndexByte(loc[len("https://"):], '/')
-	target, _ := canon.Escape.Target(loc[start:])
-	if !strings.ContainsAny(target, "[]%") {
-		return loc[:start] + target
-	}
-	uri := []byte(loc[:start])
-	for i := range len(target) {
-		c := target[i]
-		if _, escape := urlbyte.Escape(target, i); c == '[' || c == ']' || c == '%' && !escape {
-			uri = fmt.Appendf(uri, "%%%02X", c)
-		} else {
-			uri = append(uri, c)
-		}
-	}
-	return string(uri)
-}
-
-// Fetch leaves out every entry that is not a real page to index.
-func (b *Builder) Fetch(ctx context.Context, client *web.Client, bar *progress.Bar) error {
-	inspector, err := sitemapcheck.NewInspector(ctx, client)
-	if err != nil {
-		return err
-	}
-	bar.Expect(len(b.entries))
-	all := slices.Clone(b.entries)
-	b.entries = b.entries[:0]
-	web.Each(ctx, all, func(e entry) []finding.Finding {
-		u, _ := canon.Parse(e.loc)
-		return inspector.Inspect(ctx, u)
-	}, func(e entry, found []finding.Finding) {
-		if bar.Step(); len(found) == 0 {
-			b.entries = append(b.entries, e)
-			return
-		}
-		cause, _, _ := strings.Cut(found[0].Message, ": ")
-		b.note(finding.Warning, found[0].Code, e, "is left out: %s", cause)
-	})
-	return ctx.Err()
+	return &Builder{base: base, origin: base.Scheme + "://" + base.Host, sites: declared, folder: dedupe.Folder{Sites: declared}}
 }
 
 // Base returns the address of the folder that the sitemap is served from.
 func (b *Builder) Base() canon.URL { return b.base }
+
+func (b *Builder) note(severity finding.Severity, code string, s source, format string, args ...any) {
+	shown := s.loc[:min(len(s.loc), sitemap.MaxLoc)]
+	b.findings.Add(finding.Finding{Code: code, Severity: severity, URL: shown, File: s.file, Line: s.line, Message: fmt.Sprintf(format, args...)})
+}
+
+// fold reads an absolute URL or a path.
+func (b *Builder) fold(loc string) (dedupe.Folded, error) {
+	if strings.HasPrefix(loc, "/") {
+		u, _ := weburl.Resolve(b.base, loc)
+		loc = u.String()
+	}
+	return b.folder.Fold(loc)
+}
+
+// add takes an address from a list, and returns its entry, or nil if it is left out.
+func (b *Builder) add(s source) *entry {
+	folded, err := b.fold(s.loc)
+	if err != nil {
+		b.note(finding.Warning, "not_a_url", s, "is left out: %v", err)
+		return nil
+	}
+	if folded.Host != b.base.Host {
+		b.note(finding.Warning, "wrong_host", s, "is left out, since the sitemap is for %s: correct it, or give that host its own sitemap", b.base.Host)
+		return nil
+	}
+	// Every entry gets the base's scheme and no user, so the key needs neither.
+	key := folded.Key[bytes.Index(folded.Key, []byte(folded.User+folded.Host))+len(folded.User)+len(folded.Host):]
+	if b.hasRoot && b.sites == nil {
+		// Such a key lacks the final slash, and that of a folder's page has it.
+		if number, known := b.keys.Find(append(key, '/')); known {
+			return b.entries.At(number)
+		}
+	}
+	return b.put(s, folded.Target, key)
+}
+
+// put returns the entry of a key, which is made with the target if the key is new.
+func (b *Builder) put(s source, target string, key []byte) *entry {
+	target = escaped(target)
+	if length := len(b.origin) + len(target); length > sitemap.MaxLoc || length < sitemap.MinLoc {
+		b.note(finding.Warning, "too_long", s, "is left out: it has %d characters, and a sitemap allows 12 to 2,048", length)
+		return nil
+	}
+	number, known := b.keys.Add(key)
+	if !known {
+		if len(b.files) == 0 || b.files[len(b.files)-1] != s.file {
+			b.files = append(b.files, s.file)
+		}
+		b.entries.Append(entry{target: b.texts.Add(target), file: int32(len(b.files) - 1), line: int32(s.line)})
+	}
+	return b.entries.At(number)
+}
+
+// escaped returns a target as the schema takes it. A signed URL has not been escaped yet.
+func escaped(target string) string {
+	target, _ = canon.Escape.Target(target)
+	return sitemap.AsURI(target)
+}
+
+// leaveOut takes an entry out of the sitemap.
+func (e *entry) leaveOut() { e.target = compact.Text{} }
+
+func (e *entry) isLeftOut() bool { return e.target == compact.Text{} }

@@ -1,65 +1,108 @@
 package sitemapbuild
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"strings"
 
+	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/format/lastmod"
 	"github.com/caddycanonical/caddy-canonical/internal/format/urllist"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 )
-
-// undecided is a date such as 03/04/2024, which the rest of its file must settle.
-type undecided struct {
-	index    int
-	item     urllist.Item
-	readings lastmod.Readings
-}
 
 // ReadList adds the URLs of a list. The order is "dmy", "mdy", or "" to go by
 // the dates that can be read only one way.
-func (b *Builder) ReadList(reader urllist.Reader, order, name string, source io.Reader) error {
-	var open []undecided
-	var dayFirst, monthFirst int // the first line that shows each
-	reader.ForSite = true
+func (b *Builder) ReadList(reader urllist.Reader, order, name string, text io.Reader) error {
+	var dates listDates
+	reader.ForSite, reader.TakesBareHosts, reader.ReadsCrawl, reader.KeepsEntries, reader.NeedsAllParts = true, true, true, true, true
 	reader.Skip = func(file string, line int, reason string) {
-		b.note(finding.Warning, "not_a_url", entry{file: file, line: line}, "is left out: it %s", reason)
+		b.note(finding.Warning, "not_a_url", source{file: file, line: line}, "is left out: it %s", reason)
 	}
-	reader.Item = func(item urllist.Item) {
-		e := entry{loc: item.URL, file: item.File, line: item.Line}
-		i := b.add(e)
-		if i < 0 || item.Date == "" {
-			return
-		}
-		switch r := lastmod.ReadCell(item.Date); {
-		case r.DayFirst.IsZero() && r.MonthFirst.IsZero():
-			b.note(finding.Warning, "lastmod_format", e, "has no lastmod, since %.80q is no date: write it as in 2024-03-31", item.Date)
-		case r.DayFirst.Equal(r.MonthFirst.Time):
-			b.date(i, r.DayFirst)
-		case r.MonthFirst.IsZero():
-			b.date(i, r.DayFirst)
-			dayFirst = cmp.Or(dayFirst, item.Line)
-		case r.DayFirst.IsZero():
-			b.date(i, r.MonthFirst)
-			monthFirst = cmp.Or(monthFirst, item.Line)
-		default:
-			open = append(open, undecided{i, urllist.Item{Date: strings.Clone(item.Date), Line: item.Line}, r})
-		}
-	}
-	if err := reader.Read(name, source); err != nil {
+	reader.Item = func(item urllist.Item) { b.addItem(&item, &dates) }
+	if err := reader.ReadAhead(name, text); err != nil {
 		return err
 	}
-	if order == "" && len(open) > 0 && (dayFirst == 0) == (monthFirst == 0) {
-		return fmt.Errorf("%s:%d: the date %q is ambiguous, since day or month could come first: pass --date-order dmy or mdy", name, open[0].item.Line, open[0].item.Date)
+	return dates.settle(order)
+}
+
+func (b *Builder) addItem(item *urllist.Item, dates *listDates) {
+	s := source{item.URL, item.File, item.Line}
+	if !b.admits(s, item.Crawled) {
+		return
 	}
-	for _, u := range open {
-		if order == "dmy" || order == "" && dayFirst > 0 {
-			b.date(u.index, u.readings.DayFirst)
-		} else {
-			b.date(u.index, u.readings.MonthFirst)
+	e := b.add(s)
+	if e == nil {
+		return
+	}
+	if item.Entry != nil && e.details == (compact.Text{}) {
+		e.details = b.texts.Add(b.detailsXML(item.Entry))
+	}
+	if item.Date != "" && !dates.add(e, item) {
+		b.note(finding.Warning, "lastmod_format", s, "has no lastmod, since %.80q is no date: write it as in 2024-03-31", item.Date)
+	}
+}
+
+// admits reports whether a crawler's export leaves room for a page at an address.
+func (b *Builder) admits(s source, crawled *urllist.Crawled) bool {
+	code, reason := crawled.WhyNoPage()
+	isUnknown := crawled != nil && (crawled.NoAnswer || page.IsFault(crawled.Status))
+	switch {
+	case code == "", isUnknown && b.WillFetch:
+		return true
+	case isUnknown:
+		b.note(finding.Warning, "not_checked", s, "is left out, though it may be a page: the export says that %s. --fetch asks the site", reason)
+		b.gaps.Add("the export has no answer or a fault for an address, which is left out")
+	default:
+		b.note(finding.Info, code, s, "is left out: the export says that %s", reason)
+	}
+	return false
+}
+
+// listDates gives entries the dates of one file. Those such as 03/04/2024 wait
+// until the rest of the file has shown whether the day or the month comes first.
+type listDates struct {
+	sawDayFirst, sawMonthFirst bool
+	waiting                    compact.List[waitingDate]
+	firstWaiting               urllist.Item
+}
+
+type waitingDate struct {
+	entry                *entry
+	dayFirst, monthFirst date
+}
+
+// add reports whether the item's date can be read at all.
+func (d *listDates) add(e *entry, item *urllist.Item) bool {
+	readings := lastmod.ReadCell(item.Date)
+	dayFirst, monthFirst := dateOf(readings.DayFirst), dateOf(readings.MonthFirst)
+	if dayFirst.isSet && monthFirst.isSet && dayFirst != monthFirst {
+		if d.waiting.Len() == 0 {
+			d.firstWaiting = *item
 		}
+		d.waiting.Append(waitingDate{e, dayFirst, monthFirst})
+		return true
+	}
+	d.sawDayFirst = d.sawDayFirst || dayFirst.isSet && !monthFirst.isSet
+	d.sawMonthFirst = d.sawMonthFirst || monthFirst.isSet && !dayFirst.isSet
+	only := newer(dayFirst, monthFirst)
+	e.modified = newer(e.modified, only)
+	return only.isSet
+}
+
+func (d *listDates) settle(order string) error {
+	if order == "" && d.waiting.Len() > 0 && d.sawDayFirst == d.sawMonthFirst {
+		first := d.firstWaiting
+		return fmt.Errorf("%s:%d: the date %q is ambiguous, since day or month could come first: pass --date-order dmy or mdy", first.File, first.Line, first.Date)
+	}
+	dayComesFirst := order == "dmy" || order == "" && d.sawDayFirst
+	for i := range d.waiting.Len() {
+		w := d.waiting.At(i)
+		meant := w.monthFirst
+		if dayComesFirst {
+			meant = w.dayFirst
+		}
+		w.entry.modified = newer(w.entry.modified, meant)
 	}
 	return nil
 }

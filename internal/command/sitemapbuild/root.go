@@ -14,19 +14,22 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/format/lastmod"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
 // staticPage is an HTML file with its two addresses.
 type staticPage struct {
-	entry
+	source
+	modified      date
 	own, declared canon.URL
 }
 
 var (
-	errorPages = []string{"404.html", "404/index.html", "403.html", "500.html", "50x.html"}
-	inFileName = strings.NewReplacer("%", "%25", "?", "%3F")
+	errorPages  = []string{"404.html", "404/index.html", "403.html", "500.html", "50x.html"}
+	pageEndings = []string{".html", ".htm", ".xhtml"}
+	inFileName  = strings.NewReplacer("%", "%25", "?", "%3F")
 )
 
 // ReadRoot adds the HTML files of a static site, each with its time of change.
@@ -40,11 +43,12 @@ func (b *Builder) ReadRoot(root string) error {
 			return &fs.PathError{Op: "read", Path: root, Err: err}
 		case d.IsDir() && (hidden || d.Name() == "node_modules"):
 			return fs.SkipDir
-		case d.IsDir(), hidden, ending != ".html" && ending != ".htm" && ending != ".xhtml", slices.Contains(errorPages, name):
+		case d.IsDir(), hidden, !slices.Contains(pageEndings, ending), slices.Contains(errorPages, name), match.IsOwnershipFile("/" + name):
 			return nil
 		}
 		p, listed, err := b.readPage(root, name)
-		if claims[p.declared]++; listed {
+		claims[p.declared]++
+		if listed {
 			pages = append(pages, p)
 		}
 		return err
@@ -54,11 +58,13 @@ func (b *Builder) ReadRoot(root string) error {
 		// The server would find the same collision, and keep the shape.
 		if u != p.own && (claims[u] > 1 || p.meetsFolder()) {
 			u = p.own
-			b.note(finding.Warning, "collision", p.entry, "is listed as it is, since %s is another file or folder: rename one", p.declared.Target)
+			b.note(finding.Warning, "collision", p.source, "is listed as it is, since %s is another file or folder: rename one", p.declared.Target)
 		}
-		p.loc = u.String()
-		b.put(p.entry, p.loc)
+		if e := b.put(p.source, u.Target, []byte(u.Target)); e != nil {
+			e.modified = newer(e.modified, p.modified)
+		}
 	}
+	b.hasRoot = true
 	return err
 }
 
@@ -74,13 +80,14 @@ func (b *Builder) readPage(root, name string) (p staticPage, listed bool, err er
 		name = strings.TrimSuffix(name, last)
 	}
 	p.own.Target, _ = canon.Escape.Target(b.base.Target + inFileName.Replace(name))
-	if p.declared = p.own; b.sites != nil {
+	p.declared = p.own
+	if b.sites != nil {
 		p.declared = b.sites.Canonical(p.own, rules.Scheme|rules.Host|rules.WWW)
 	}
 	p.loc = p.own.String()
 	info, err := os.Stat(p.file)
 	if err != nil || !info.Mode().IsRegular() {
-		b.note(finding.Warning, "broken", p.entry, "is left out: it is no readable file")
+		b.note(finding.Warning, "broken", p.source, "is left out: it is no readable file")
 		return p, false, nil
 	}
 	file, err := os.Open(p.file)
@@ -91,17 +98,18 @@ func (b *Builder) readPage(root, name string) (p staticPage, listed bool, err er
 	head, err := io.ReadAll(io.LimitReader(file, page.MaxBody))
 	// Reproducible builds set every time to the start of 1970 or 1980, which is no date.
 	if modified := info.ModTime().UTC().Truncate(time.Second); modified.Year() > 1980 {
-		p.modified = lastmod.Stamp{Time: modified, Timed: true}
+		p.modified = dateOf(lastmod.Stamp{Time: modified, Timed: true})
 	}
 	document := page.ParseDocument(head)
 	named, other := page.NamesOther(p.own, document)
+	_, refreshes := page.RefreshesTo(p.own, document)
 	switch {
 	case document.NoIndex:
-		b.note(finding.Info, "noindex", p.entry, "is left out: it is marked noindex")
-	case document.Refresh:
-		b.note(finding.Info, "redirects", p.entry, "is left out: it redirects with a meta refresh")
+		b.note(finding.Info, "noindex", p.source, "is left out: it is marked noindex")
+	case refreshes:
+		b.note(finding.Info, "redirects", p.source, "is left out: it redirects with a meta refresh")
 	case other && weburl.Stem(named) != weburl.Stem(p.own):
-		b.note(finding.Info, "canonical_mismatch", p.entry, "is left out: it names %.500s as its canonical URL", named)
+		b.note(finding.Info, "canonical_mismatch", p.source, "is left out: it names %.500s as its canonical URL", named)
 	default:
 		return p, true, err
 	}

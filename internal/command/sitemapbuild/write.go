@@ -1,16 +1,13 @@
 package sitemapbuild
 
 import (
-	"bytes"
-	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
-	"github.com/caddycanonical/caddy-canonical/internal/format/lastmod"
 	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
 )
 
@@ -20,142 +17,131 @@ const (
 	maxFile = 50_000_000
 )
 
+var errInterrupted = errors.New("interrupted, so nothing was written")
+
 // Result says what was written.
 type Result struct {
 	URLs int `json:"urls"`
 	// Files are in the order in which they were put in place.
-	Files      []string          `json:"files"`
-	RobotsLine string            `json:"robots_line"`
-	Findings   []finding.Finding `json:"findings"`
-}
-
-var inXML = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "'", "&apos;", `"`, "&quot;")
-
-// document is one file's XML.
-type document struct {
-	root, item string
-	text       bytes.Buffer
-	count      int
-	newest     lastmod.Stamp
-}
-
-// add reports false if the entry does not fit.
-func (d *document) add(e entry) bool {
-	if d.count == 0 {
-		d.text.Reset()
-		fmt.Fprintf(&d.text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<%s xmlns=%q>\n", d.root, sitemap.Namespace)
-	}
-	line := "<" + d.item + "><loc>" + inXML.Replace(e.loc) + "</loc>"
-	if !e.modified.IsZero() {
-		line += "<lastmod>" + e.modified.String() + "</lastmod>"
-	}
-	if line += "</" + d.item + ">\n"; d.count == sitemap.MaxURLs || d.text.Len()+len(line)+len(d.root)+len("</>\n") > maxFile {
-		return false
-	}
-	d.text.WriteString(line)
-	if d.count++; e.modified.After(d.newest.Time) {
-		d.newest = e.modified
-	}
-	return true
-}
-
-// end returns the whole file, which is valid until the next add.
-func (d *document) end() []byte {
-	d.text.WriteString("</" + d.root + ">\n")
-	d.count, d.newest = 0, lastmod.Stamp{}
-	return d.text.Bytes()
+	Files      []string `json:"files"`
+	RobotsLine string   `json:"robots_line"`
+	finding.Coverage
+	Findings []finding.Finding `json:"findings"`
 }
 
 // Write puts the sitemap into a folder. Every file is written aside first, and
-// the entry point is moved into place last.
-func (b *Builder) Write(folder string) (*Result, error) {
-	if len(b.entries) == 0 {
+// the entry point is moved into place last. If it fails or ctx ends before that,
+// the folder is as it was.
+func (b *Builder) Write(ctx context.Context, folder string) (*Result, error) {
+	urls := 0
+	for i := range b.entries.Len() {
+		if !b.entries.At(i).isLeftOut() {
+			urls++
+		}
+	}
+	if urls == 0 {
 		why := "the input has none"
 		if found := b.findings.All(); len(found) > 0 {
 			why = fmt.Sprintf("%s %s %s", found[0].Place(), found[0].URL, found[0].Message)
 		}
 		return nil, errors.New("no URL is left to list, so nothing was written: " + why)
 	}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return nil, err
-	}
-	aside, err := os.MkdirTemp(folder, ".sitemap-")
+	s, err := newStage(folder)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(aside)
-	s := stage{aside: aside, folder: folder}
-	parts := b.stage(&s)
-	if err := s.commit(); err != nil {
+	defer s.clear()
+	parts, err := b.writeFiles(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.commit()
+	if err != nil {
 		return nil, err
 	}
 	// The parts of a larger, older sitemap would still be served.
 	for n := parts + 1; os.Remove(filepath.Join(folder, partName(n))) == nil; n++ {
 		_ = os.Remove(filepath.Join(folder, partName(n)+".gz")) // it need not exist
 	}
-	return &Result{URLs: len(b.entries), Files: s.files, RobotsLine: "Sitemap: " + b.base.String() + entryPoint, Findings: b.findings.All()}, nil
+	return &Result{URLs: urls, Files: files, RobotsLine: "Sitemap: " + b.base.String() + entryPoint, Coverage: b.gaps.Coverage(), Findings: b.findings.All()}, nil
 }
 
 func partName(n int) string { return fmt.Sprintf("sitemap-%d.xml", n) }
 
-// stage returns the number of parts, which is 0 without an index.
-func (b *Builder) stage(s *stage) (parts int) {
-	urls, index := &document{root: "urlset", item: "url"}, &document{root: "sitemapindex", item: "sitemap"}
-	endPart := func() {
+// writeFiles returns the number of parts, which is 0 without an index.
+func (b *Builder) writeFiles(ctx context.Context, s *stage) (parts int, err error) {
+	index := []byte(rootTag("sitemapindex", nil))
+	for next := 0; next < b.entries.Len(); {
+		if ctx.Err() != nil {
+			return 0, errInterrupted
+		}
+		file, err := s.create()
+		if err != nil {
+			return 0, err
+		}
+		var newest date
+		next, newest = b.writeURLs(file, next)
+		if next == b.entries.Len() && parts == 0 {
+			return 0, file.closeAs(entryPoint)
+		}
 		parts++
-		index.add(entry{loc: asURI(b.base.String() + partName(parts)), modified: urls.newest})
-		s.write(partName(parts), urls.end())
-	}
-	for _, e := range b.entries {
-		if !urls.add(e) {
-			endPart()
-			urls.add(e)
+		if err := file.closeAs(partName(parts)); err != nil {
+			return 0, err
 		}
+		index = appendItem(index, "sitemap", b.origin, escaped(b.base.Target+partName(parts)), newest, "")
 	}
-	if parts > 0 {
-		endPart()
-		urls = index
+	file, err := s.create()
+	if err != nil {
+		return 0, err
 	}
-	s.write(entryPoint, urls.end())
-	return parts
+	file.write(append(index, "</sitemapindex>\n"...))
+	return parts, file.closeAs(entryPoint)
 }
 
-// stage holds files that are written and not yet in place. It keeps its first error.
-type stage struct {
-	aside, folder string
-	files         []string
-	err           error
-}
-
-func (s *stage) write(name string, text []byte) {
-	var packed bytes.Buffer
-	z := gzip.NewWriter(&packed)
-	_, _ = z.Write(text) // into memory
-	_ = z.Close()
-	s.writeFile(name+".gz", packed.Bytes())
-	s.writeFile(name, text)
-}
-
-func (s *stage) writeFile(name string, data []byte) {
-	final := filepath.Join(s.folder, name)
-	if info, err := os.Lstat(final); err == nil && info.IsDir() && s.err == nil {
-		s.err = fmt.Errorf("%s is a folder: move it away", final)
-	}
-	if s.err != nil {
-		return
-	}
-	var file *os.File
-	if file, s.err = os.Create(filepath.Join(s.aside, name)); s.err == nil {
-		_, err := file.Write(data)
-		s.err, s.files = errors.Join(err, file.Sync(), file.Close()), append(s.files, final)
-	}
-}
-
-func (s *stage) commit() error {
-	for _, final := range s.files {
-		if s.err == nil {
-			s.err = os.Rename(filepath.Join(s.aside, filepath.Base(final)), final)
+// writeURLs fills one file with the entries from an index on. It returns the
+// index of the first that did not fit, and the newest date of those that did.
+func (b *Builder) writeURLs(file *stagedFile, next int) (int, date) {
+	const endTag = "</urlset>\n"
+	var newest date
+	line := []byte(rootTag("urlset", b.prefixes))
+	file.write(line)
+	for count, size := 0, len(line)+len(endTag); next < b.entries.Len(); next++ {
+		e := b.entries.At(next)
+		if e.isLeftOut() {
+			continue
 		}
+		line = appendItem(line[:0], "url", b.origin, b.texts.Get(e.target), e.modified, b.texts.Get(e.details))
+		if count == sitemap.MaxURLs || count > 0 && size+len(line) > maxFile {
+			break
+		}
+		file.write(line)
+		count, size, newest = count+1, size+len(line), newer(newest, e.modified)
 	}
-	return s.err
+	file.write([]byte(endTag))
+	return next, newest
+}
+
+func rootTag(name string, prefixes []string) string {
+	tag := fmt.Sprintf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<%s xmlns=%q", name, sitemap.Namespace)
+	for _, prefix := range prefixes {
+		tag += fmt.Sprintf(" xmlns:%s=%q", prefix, sitemap.UsualNamespace(prefix))
+	}
+	return tag + ">\n"
+}
+
+// appendItem appends one <url> or <sitemap> as a line.
+func appendItem(xml []byte, name, origin, target string, modified date, details string) []byte {
+	xml = appendAll(xml, "<", name, "><loc>", inXML.Replace(origin), inXML.Replace(target), "</loc>")
+	if modified.isSet {
+		xml = append(xml, "<lastmod>"...)
+		xml = append(modified.appendTo(xml), "</lastmod>"...)
+	}
+	return appendAll(xml, details, "</", name, ">\n")
+}
+
+func appendAll(to []byte, texts ...string) []byte {
+	for _, text := range texts {
+		to = append(to, text...)
+	}
+	return to
 }

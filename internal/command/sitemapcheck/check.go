@@ -2,35 +2,31 @@
 package sitemapcheck
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/hreflang"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/command/dedupe"
-	"github.com/caddycanonical/caddy-canonical/internal/format/lastmod"
 	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
-	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
-const (
-	// maxEntries bounds one run, which keeps every address.
-	maxEntries = 20_000_000
-	// A stamp counts as uniform on this share of at least so many dates.
-	uniformPercent, uniformLeast = 90, 10
-)
+// maxEntries bounds one run, which keeps a few bytes of every address.
+const maxEntries = 20_000_000
 
 // Checker checks sitemaps one after another.
 type Checker struct {
 	// Sites, if set, gives the declared form.
 	Sites *sites.Sites
-	// Base, if it has a host, is the site that files are for.
+	// Base, if it has a host, is the site that files are for. Its path, if it has
+	// one, is the folder that they are served from.
 	Base canon.URL
 	// Now decides what is in the future.
 	Now time.Time
@@ -39,24 +35,13 @@ type Checker struct {
 	// Web says how a site is reached.
 	Web web.Options
 
-	urls     int
-	findings finding.List
-}
-
-// Result is the outcome of all checks.
-type Result struct {
-	URLs     int               `json:"urls"`
-	Fetched  int               `json:"fetched"`
-	Findings []finding.Finding `json:"findings"`
-}
-
-// Result returns what was found so far.
-func (c *Checker) Result() Result {
-	r := Result{URLs: c.urls, Findings: c.findings.All()}
-	if c.Fetch != nil {
-		r.Fetched = c.Fetch.done
-	}
-	return r
+	urls, fetched int
+	files         []File
+	runs          []*run
+	findings      finding.List
+	gaps          finding.Gaps
+	// The hreflang links that sitemaps hold, and those of fetched pages.
+	listedVersions, fetchedVersions hreflang.Graph[place]
 }
 
 // place is where an address stands.
@@ -65,165 +50,108 @@ type place struct {
 	line int
 }
 
-// listing is one address.
+// listing is one address with its place.
 type listing struct {
 	place
-	loc          string
-	part, repeat bool
+	loc string
 }
 
-func (l *listing) url() canon.URL {
-	u, _ := canon.Parse(l.loc) // only those that parse are kept
-	return u
+func (c *Checker) add(severity finding.Severity, code string, l listing, format string, args ...any) {
+	if c.findings.Full(severity, code) {
+		c.findings.Count(severity, code, 1)
+		return
+	}
+	shown := l.loc[:min(len(l.loc), 2*sitemap.MaxLoc)]
+	c.findings.Add(finding.Finding{Code: code, Severity: severity, URL: shown, File: l.file, Line: l.line, Message: fmt.Sprintf(format, args...)})
 }
 
 // run is the check of one sitemap, with its parts.
 type run struct {
 	*Checker
-	folder    dedupe.Folder
-	site      canon.URL
-	listings  []listing
-	byKey     map[string]int
-	origins   map[canon.URL]int
-	commonest canon.URL
-	dated     int
-	stamps    map[int64]*stampUse // by minute
-	entries   int
+	folder dedupe.Folder
+	site   canon.URL
+	// servedAt holds the folder of each file whose URLs must lie in it.
+	servedAt map[string]canon.URL
+
+	// stopped returns an error once the check is interrupted.
+	stopped func() error
+
+	entries int
+	news    int // the news entries of the file being read
+	keys    compact.Index
+	firsts  compact.List[firstListing] // by the number of their key
+	origins origins
+	dates   dates
+	pages   []listing // to fetch
 }
 
-type stampUse struct {
-	first listing
-	text  string
-	count int
-}
-
-func (c *Checker) newRun(site canon.URL) *run {
-	return &run{
-		Checker: c, site: site, folder: dedupe.Folder{Sites: c.Sites},
-		byKey: map[string]int{}, origins: map[canon.URL]int{}, stamps: map[int64]*stampUse{},
-	}
-}
-
-func (r *run) add(severity finding.Severity, code string, l listing, format string, args ...any) {
-	r.findings.Add(finding.Finding{Code: code, Severity: severity, URL: l.loc[:min(len(l.loc), 2*sitemap.MaxLoc)], File: l.file, Line: l.line, Message: fmt.Sprintf(format, args...)})
+func (c *Checker) newRun() *run {
+	r := &run{Checker: c, site: root(c.Base), folder: dedupe.Folder{Sites: c.Sites}, servedAt: map[string]canon.URL{}}
+	c.runs = append(c.runs, r)
+	return r
 }
 
 func (r *run) read(name string, source io.Reader, store sitemap.Store) error {
-	faulty, before := false, r.entries
-	err := sitemap.Walk(name, source, store, sitemap.Visitor{Entry: r.entry, Problem: func(p *sitemap.Problem) error {
-		faulty = true
-		r.add(finding.Error, p.Code, listing{place: place{p.File, p.Line}}, "%s", p.Message)
-		return nil
-	}})
-	if err == nil && !faulty && r.entries == before {
-		r.add(finding.Warning, "empty", listing{place: place{name, 1}}, "lists no URL: add some, or remove the sitemap")
-	}
-	return err
+	return sitemap.Walk(name, source, store, sitemap.Visitor{Detailed: true, Entry: r.checkEntry, Problem: r.addProblem})
 }
 
-func (r *run) entry(file string, e sitemap.Entry) error {
-	if len(r.listings) == maxEntries {
-		return fmt.Errorf("%s: more than %s: check the parts one at a time", file, report.Plural(maxEntries, "URL"))
+func (r *run) addProblem(p *sitemap.Problem) error {
+	if err := r.stopped(); err != nil {
+		return err // what an interrupted request gave is no fault
 	}
-	l := listing{place: place{file, e.Line}, loc: e.Loc, part: e.Part}
-	if r.entries++; !e.Part {
-		r.urls++
+	severity := finding.Error
+	if p.Tolerated {
+		severity = finding.Warning
 	}
-	if e.LastMod != "" || e.LastModLine > 0 {
-		r.checkDate(l, e)
-	}
-	folded, err := r.folder.Fold(e.Loc)
+	r.add(severity, p.Code, listing{place: place{p.File, p.Line}}, "%s", p.Message)
 	switch {
-	case err != nil && !weburl.HasScheme(e.Loc):
-		site := cmp.Or(r.site, canon.URL{Scheme: "https", Host: "example.com", Target: "/"})
-		example, _ := weburl.Resolve(site, e.Loc)
-		r.add(finding.Error, "not_absolute", l, "is not an absolute URL: write it with scheme and host, as in %.200s", example)
-		return nil
-	case err != nil:
-		r.add(finding.Error, "not_absolute", l, "is no web URL: %v", err)
-		return nil
-	case len(e.Loc) > sitemap.MaxLoc:
-		r.add(finding.Error, "too_long", l, "has %d characters, and a sitemap allows 2,048: shorten it, or leave it out", len(e.Loc))
-	}
-	folded.User = ""
-	right := folded.String()
-	if bareHost := folded.Target == "/" && e.Loc+"/" == right; !e.Part && e.Loc != right && !bareHost {
-		r.add(finding.Error, "not_canonical", l, "is not the canonical form: write %s", right)
-	}
-	if first, seen := r.byKey[string(folded.Key)]; seen {
-		l.repeat = r.duplicate(l, right, r.listings[first])
-	} else {
-		r.byKey[string(folded.Key)] = len(r.listings)
-	}
-	r.listings = append(r.listings, l)
-	origin := canon.URL{Scheme: folded.Scheme, Host: folded.Host, Target: "/"}
-	// The first host to reach a count keeps the lead.
-	if r.origins[origin]++; r.origins[origin] > r.origins[r.commonest] {
-		r.commonest = origin
+	case p.Final:
+		r.gaps.Add("a sitemap was not read to its end")
+	case p.Code == "missing_part":
+		r.gaps.Add("a part of an index could not be read")
 	}
 	return nil
 }
 
-// duplicate reports a second listing, and whether it is certain to be the same page.
-func (r *run) duplicate(l listing, right string, first listing) bool {
-	where := fmt.Sprint("line ", first.line)
-	if first.file != l.file {
-		where = fmt.Sprint(first.file, ":", first.line)
+func (r *run) checkEntry(file string, e sitemap.Entry) error {
+	if r.entries == maxEntries {
+		return fmt.Errorf("%s: more than %s: check the parts one at a time", file, report.Plural(maxEntries, "URL"))
 	}
-	if folded, _ := r.folder.Fold(first.loc); folded.String() != right {
-		r.add(finding.Warning, "duplicate", l, "is most likely the same page as %.200s at %s: keep one", first.loc, where)
-		return false
+	r.countEntry(file, e.Part)
+	l := listing{place{file, e.Line}, e.Loc}
+	if e.LastMod != "" || e.LastModLine > 0 {
+		r.checkDate(l, &e)
 	}
-	r.add(finding.Error, "duplicate", l, "is listed at %s already: remove one", where)
-	return true
+	r.checkAddress(l, e.Part)
+	if e.Extensions != nil {
+		r.checkExtensions(l, e.Extensions)
+	}
+	return r.stopped()
 }
 
-func (r *run) checkDate(l listing, e sitemap.Entry) {
-	l.line = cmp.Or(e.LastModLine, e.Line)
-	stamp, ok := lastmod.ParseW3C(e.LastMod)
-	if !ok {
-		example := "2024-03-31 or 2024-03-31T14:05:00+02:00"
-		if readings := lastmod.Read(e.LastMod); readings.DayFirst.Equal(readings.MonthFirst.Time) && !readings.DayFirst.IsZero() {
-			example = readings.DayFirst.String()
-		}
-		r.add(finding.Error, "lastmod_format", l, "lastmod %.80q is no W3C date, or has a time without its zone: write it as in %s", e.LastMod, example)
-		return
+func (r *run) countEntry(file string, isPart bool) {
+	if len(r.files) == 0 || r.files[len(r.files)-1].Name != file {
+		r.files = append(r.files, File{Name: file, IsIndex: isPart})
+		r.news = 0
 	}
-	// A day begins 14 hours early in some places, and clocks differ a little.
-	if leeway := map[bool]time.Duration{false: 15 * time.Hour, true: time.Hour}[stamp.Timed]; stamp.After(r.Now.Add(leeway)) {
-		r.add(finding.Error, "lastmod_future", l, "lastmod %s is in the future: give the date of the last real change", e.LastMod)
+	r.files[len(r.files)-1].Entries++
+	r.entries++
+	if !isPart {
+		r.urls++
 	}
-	if e.Part {
-		return
-	}
-	minute := stamp.Unix() / 60
-	if r.stamps[minute] == nil {
-		r.stamps[minute] = &stampUse{first: l, text: e.LastMod}
-	}
-	r.stamps[minute].count++
-	r.dated++
 }
 
-// finish makes the checks that need the whole sitemap. Without a site, the
-// sitemap is for the host that most of its URLs have.
+// finish makes the checks that need the whole sitemap.
 func (r *run) finish() {
-	for _, use := range r.stamps {
-		if r.dated >= uniformLeast && 100*use.count >= uniformPercent*r.dated {
-			r.add(finding.Warning, "lastmod_uniform", use.first, "%d of %d dates are %s, as if it were the time of the build, so search engines will ignore them: give each page its own, or none", use.count, r.dated, use.text)
-		}
-	}
-	r.site = cmp.Or(r.site, r.commonest)
-	for _, l := range r.listings {
-		u := l.url()
-		if u.Host, _, _ = canon.All.Host(u.Scheme, u.Host); u.Host != r.site.Host {
-			r.add(finding.Error, "wrong_host", l, "is on %s, and the sitemap is for %s: correct it, or move it to that host's sitemap", u.Host, r.site.Host)
-		} else if u.Scheme != r.site.Scheme && !strings.HasPrefix(r.rightForm(l.loc), r.site.Scheme+":") {
-			r.add(finding.Warning, "wrong_scheme", l, "is on %s, and the sitemap is for %s: write it with %s://", u.Scheme, r.site.Scheme, r.site.Scheme)
-		}
-	}
+	r.checkUniformDates()
+	r.checkOrigins()
 }
 
-func (r *run) rightForm(loc string) string {
-	folded, _ := r.folder.Fold(loc)
-	return folded.String()
+// lists reports whether any sitemap that was checked lists a page.
+func (c *Checker) lists(address string) bool {
+	return slices.ContainsFunc(c.runs, func(r *run) bool {
+		folded, err := r.folder.Fold(address)
+		_, known := r.keys.Find(folded.Key)
+		return err == nil && known
+	})
 }

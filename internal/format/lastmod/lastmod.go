@@ -26,8 +26,14 @@ var w3c = regexp.MustCompile(`^\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d
 
 // ParseW3C reads the W3C Datetime format, which is what a sitemap must hold.
 func ParseW3C(text string) (Stamp, bool) {
-	if t, err := time.Parse(time.DateOnly, text); err == nil {
-		return Stamp{Time: t}, true
+	// The two usual forms are tried first, and without the pattern, which is slow.
+	if len(text) == len(time.DateOnly) {
+		t, err := time.Parse(time.DateOnly, text)
+		return Stamp{Time: t}, err == nil
+	}
+	var instant time.Time
+	if hasSeconds(text) && text[len("2006-01-02T15:04:05")] != ',' && instant.UnmarshalText([]byte(text)) == nil {
+		return Stamp{instant, true}, true
 	}
 	if !w3c.MatchString(text) {
 		return Stamp{}, false
@@ -38,6 +44,18 @@ func ParseW3C(text string) (Stamp, bool) {
 		}
 	}
 	return Stamp{}, false
+}
+
+func hasSeconds(text string) bool {
+	return len(text) > len("2006-01-02T15:04:05") && text[len("2006-01-02T15")] == ':' && text[len("2006-01-02T15:04")] == ':'
+}
+
+// FitsSchema reports whether the sitemap schema takes a W3C date too. It wants
+// a whole day, a time with its seconds, and a zone that exists.
+func FitsSchema(text string, s Stamp) bool {
+	const widestZone = 14 * 60 * 60
+	_, offset := s.Zone()
+	return (len(text) == len(time.DateOnly) || hasSeconds(text)) && s.Year() > 0 && max(offset, -offset) <= widestZone
 }
 
 // Readings holds what a typed date means if the day comes first, and if the month
@@ -58,18 +76,21 @@ func Read(text string) Readings {
 	if len(text) < 6 || len(text) > 64 {
 		return Readings{}
 	}
-	var timeOfDay []string
-	if timeOfDay = clock.FindStringSubmatch(text); timeOfDay != nil {
+	timeOfDay := clock.FindStringSubmatch(text)
+	if timeOfDay != nil {
 		text = text[:len(text)-len(timeOfDay[0])]
 	}
 	r := readDay(text)
-	return Readings{at(r.DayFirst, timeOfDay), at(r.MonthFirst, timeOfDay)}
+	return Readings{withTime(r.DayFirst, timeOfDay), withTime(r.MonthFirst, timeOfDay)}
 }
 
 // ReadCell is [Read] for a cell that is known to be a date. There a bare number
 // is a spreadsheet's day or a Unix time, if that gives a year from 1990 to 2099.
 func ReadCell(text string) Readings {
 	const spreadsheetDaysTo1970, secondsADay = 25569, 86400
+	if s, ok := ParseW3C(text); ok && len(text) >= len(time.DateOnly) {
+		return both(s)
+	}
 	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	if err != nil {
 		return Read(text)
@@ -126,21 +147,25 @@ func day(layout string, words ...string) Stamp {
 	return Stamp{Time: t}
 }
 
-// at adds a time that clock matched, if its zone is an offset or UTC.
-func at(s Stamp, m []string) Stamp {
-	if s.IsZero() || m == nil {
+// withTime adds a time that clock matched, if its zone is an offset or UTC.
+func withTime(s Stamp, match []string) Stamp {
+	if s.IsZero() || match == nil {
 		return s
 	}
-	zone := strings.ToUpper(strings.ReplaceAll(m[3], ":", ""))
+	timeOfDay, halfOfDay, zone := match[1], match[2], match[3]
+	zone = strings.ToUpper(strings.ReplaceAll(zone, ":", ""))
 	if zone == "UTC" || zone == "GMT" {
 		zone = "Z"
 	} else if len(zone) == len("+01") {
 		zone += "00"
 	}
-	hour, rest, _ := strings.Cut(m[1], ":")
+	hour, rest, _ := strings.Cut(timeOfDay, ":")
 	n, _ := strconv.Atoi(hour)
-	if m[2] != "" {
-		n = n%12 + map[string]int{"pm": 12}[strings.ToLower(m[2])]
+	if halfOfDay != "" {
+		n %= 12
+	}
+	if strings.EqualFold(halfOfDay, "pm") {
+		n += 12
 	}
 	if len(rest) == 2 {
 		rest += ":00"

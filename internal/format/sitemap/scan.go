@@ -85,7 +85,7 @@ func (s *scanner) next() (*token, error) {
 	case s.startsWith("</"):
 		t.kind = endTag
 		t.name, err = s.enclosed("</", ">")
-		t.name = trimSpace(t.name)
+		t.name = trimSpaceAfter(t.name)
 	case s.startsWith("<![CDATA["):
 		t.kind = characters
 		t.text, err = s.enclosed("<![CDATA[", "]]>")
@@ -115,7 +115,7 @@ func (s *scanner) startsWith(text string) bool {
 // readMore adds to the unread bytes, which it may move.
 func (s *scanner) readMore() error {
 	if len(s.unread) >= maxToken {
-		return &Problem{Code: "too_large", Line: s.line, Message: "one tag or text is longer than 4 MiB, as no sitemap's is: remove it. The rest was not read"}
+		return &Problem{Code: "too_large", Message: fmt.Sprintf("line %d starts a tag or text longer than 4 MiB, as no sitemap has: remove it. The rest was not read", s.line)}
 	}
 	if len(s.unread) > len(s.buffer)/2 && len(s.buffer) < maxToken {
 		s.buffer = make([]byte, 2*len(s.buffer))
@@ -287,6 +287,10 @@ func trimSpace(text []byte) []byte {
 	for len(text) > 0 && isSpace(text[0]) {
 		text = text[1:]
 	}
+	return trimSpaceAfter(text)
+}
+
+func trimSpaceAfter(text []byte) []byte {
 	for len(text) > 0 && isSpace(text[len(text)-1]) {
 		text = text[:len(text)-1]
 	}

@@ -114,8 +114,8 @@ var declaration = regexp.MustCompile(`^\s+version\s*=\s*["']1\.\d+["'](?:\s+enco
 
 func (d *document) takeInstruction(t *token) {
 	switch {
-	case len(t.name) == 0:
-		d.detail("xml_syntax", t.line, "<? is followed by no name: remove the space, or the instruction")
+	case len(t.name) == 0 || bytes.ContainsRune(t.name, ':') || len(t.text) > 0 && !isSpace(t.text[0]):
+		d.detail("xml_syntax", t.line, "<? is not followed by a name and a space: mend the instruction, or remove it")
 	case !bytes.EqualFold(t.name, []byte("xml")):
 	case d.tokens > 1:
 		d.report(Problem{Code: "xml_syntax", Line: t.line, Harmless: true, Message: "the XML declaration is not at the very start: remove what comes before it"})
@@ -194,6 +194,9 @@ func (d *document) end(line int) error {
 		return &Problem{Code: "xml_syntax", Line: 1, Message: "is empty: a sitemap holds a <urlset>, a <sitemapindex> or one URL a line"}
 	case len(d.open) > 0:
 		return &Problem{Code: "xml_syntax", Line: line, Message: fmt.Sprintf("the file ends before </%.40s>, so it may be cut short: write it to its end", d.open[len(d.open)-1].written)}
+	case d.entries == 0 && d.faults == 0 && d.Detailed:
+		d.report(Problem{Code: "empty", Line: 1, Harmless: true, Tolerated: true, Message: "lists no URL: add some, or remove the sitemap"})
+		return d.err
 	}
 	return nil
 }

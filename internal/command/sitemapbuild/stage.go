@@ -1,0 +1,97 @@
+package sitemapbuild
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+// stage is a hidden folder for files that are written and not yet in place.
+type stage struct {
+	aside, folder string
+	madeFolder    bool
+	ready         []string // the names of the finished files
+}
+
+var stageName = regexp.MustCompile(`^\.sitemap-\d+$`)
+
+// newStage also removes the stages of earlier runs that were killed.
+func newStage(folder string) (*stage, error) {
+	present, err := os.ReadDir(folder)
+	s := &stage{folder: folder, madeFolder: errors.Is(err, os.ErrNotExist)}
+	for _, old := range present {
+		if old.IsDir() && stageName.MatchString(old.Name()) {
+			_ = os.RemoveAll(filepath.Join(folder, old.Name()))
+		}
+	}
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return nil, err
+	}
+	s.aside, err = os.MkdirTemp(folder, ".sitemap-")
+	return s, err
+}
+
+// clear removes the stage, and the folder if that is new and stayed empty.
+func (s *stage) clear() {
+	_ = os.RemoveAll(s.aside)
+	if s.madeFolder {
+		_ = os.Remove(s.folder)
+	}
+}
+
+// commit moves the files into place, and returns their paths.
+func (s *stage) commit() (paths []string, err error) {
+	for _, name := range s.ready {
+		path := filepath.Join(s.folder, name)
+		if info, err := os.Lstat(path); err == nil && info.IsDir() {
+			return nil, fmt.Errorf("%s is a folder: move it away", path)
+		}
+		paths = append(paths, path)
+	}
+	for i, name := range s.ready {
+		if err := os.Rename(filepath.Join(s.aside, name), paths[i]); err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+// stagedFile is a file with its packed copy. It is named when it is closed,
+// since only then is it known whether it is the whole sitemap or a part.
+type stagedFile struct {
+	stage         *stage
+	plain, packed *os.File
+	packer        *gzip.Writer
+	buffer        *bufio.Writer
+}
+
+func (s *stage) create() (*stagedFile, error) {
+	plain, err := os.Create(filepath.Join(s.aside, "unnamed"))
+	if err != nil {
+		return nil, err
+	}
+	packed, err := os.Create(plain.Name() + ".gz")
+	if err != nil {
+		return nil, errors.Join(err, plain.Close())
+	}
+	packer := gzip.NewWriter(packed)
+	return &stagedFile{s, plain, packed, packer, bufio.NewWriterSize(io.MultiWriter(plain, packer), 256<<10)}, nil
+}
+
+// write keeps its first error for closeAs.
+func (f *stagedFile) write(text []byte) { _, _ = f.buffer.Write(text) }
+
+func (f *stagedFile) closeAs(name string) error {
+	return errors.Join(f.buffer.Flush(), f.packer.Close(), f.stage.finish(f.packed, name+".gz"), f.stage.finish(f.plain, name))
+}
+
+func (s *stage) finish(file *os.File, name string) error {
+	s.ready = append(s.ready, name)
+	return errors.Join(file.Sync(), file.Close(), os.Rename(file.Name(), filepath.Join(s.aside, name)))
+}
