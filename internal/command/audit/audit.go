@@ -1,15 +1,18 @@
-// Package audit crawls one site, and finds how many doors its pages have and
-// where crawlers and browsers part ways.
+// Package audit crawls one site, and finds at how many addresses its pages open,
+// which of its links lead nowhere or on for ever, and where crawlers and browsers part ways.
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
@@ -26,6 +29,12 @@ type Options struct {
 	MaxTime  time.Duration
 	// Sample is how many pages are tried in other spellings.
 	Sample int
+	// Exclude holds what is never requested.
+	Exclude []Exclusion
+	// IgnoreRobots has robots.txt read for its sitemaps alone.
+	IgnoreRobots bool
+	// ListsAddresses asks for [Result.Addresses], for which every link is kept.
+	ListsAddresses bool
 	// Sites gives the form that links should have.
 	Sites *sites.Sites
 	Bar   *progress.Bar
@@ -35,35 +44,44 @@ type Options struct {
 const crawlShare = 0.8
 
 var (
-	errTime    = errors.New("--max-time")
-	errBytes   = errors.New("--max-bytes")
-	errBlocked = errors.New("robots.txt forbids it")
+	errTime     = errors.New("--max-time")
+	errBytes    = errors.New("--max-bytes")
+	errBlocked  = errors.New("robots.txt forbids it")
+	errExcluded = errors.New("--exclude leaves it out")
 )
+
+// isOwnRefusal reports whether an error says that the audit chose not to send a request.
+func isOwnRefusal(err error) bool {
+	return slices.ContainsFunc([]error{errBlocked, errExcluded, errBytes, web.ErrOffSite, web.ErrLeftAlone}, func(own error) bool { return errors.Is(err, own) })
+}
 
 type audit struct {
 	Options
 	client    *web.Client
 	catchAlls web.CatchAlls
 	findings  groups
+	gaps      finding.Gaps
 	result    Result
 	graph
-	habits habits
-	facets map[canon.URL]*facetSpace
-	traps  traps
-	mend   mending
+	habits     habits
+	facets     map[canon.URL]*facetSpace
+	spaces     map[string]*space // by shape
+	spaceOrder []*space
+	traps      traps
+	mend       mending
 
 	mu     sync.Mutex
 	robots map[canon.URL]robotsAnswer // by origin
 }
 
 type robotsAnswer struct {
-	file *robots.File
+	file *robots.File // nil if crawlers must keep off
 	err  error
 }
 
 // Run audits the client's site. When ctx ends, it returns what it has found so far.
 func Run(ctx context.Context, client *web.Client, o Options) (*Result, error) {
-	a := &audit{Options: o, client: client, robots: map[canon.URL]robotsAnswer{}, facets: map[canon.URL]*facetSpace{}}
+	a := &audit{Options: o, client: client, robots: map[canon.URL]robotsAnswer{}, facets: map[canon.URL]*facetSpace{}, spaces: map[string]*space{}}
 	a.nodes, a.catchAlls.Fetch = map[canon.URL]*node{}, a.fetch
 	start := client.Site
 	start.User = ""
@@ -71,25 +89,16 @@ func Run(ctx context.Context, client *web.Client, o Options) (*Result, error) {
 	defer cancel()
 	crawling, cancel := context.WithTimeoutCause(whole, time.Duration(crawlShare*float64(o.MaxTime)), errTime)
 	defer cancel()
-
-	file, err := a.robotsOf(crawling, start)
-	if err != nil && crawling.Err() == nil {
+	if err := a.crawlFrom(crawling, start); err != nil && crawling.Err() == nil {
 		return nil, err
 	}
-	if err == nil {
-		first := a.enqueue(start, nil, bySeed)
-		a.crawl(crawling, a.readSitemaps(crawling, file, start))
-		if end := first.end(); a.result.Pages == 0 && crawling.Err() == nil && !errors.Is(end.err, context.DeadlineExceeded) {
-			if end.err != nil {
-				return nil, fmt.Errorf("cannot crawl %s: %w", end.url, end.err)
-			}
-			if end.status/100 != 3 && !end.isHTML {
-				return nil, fmt.Errorf("%s answers %d and is no HTML page: name the address that the site starts at", end.url, end.status)
-			}
-		}
+	if crawling.Err() != nil {
+		a.result.Stopped = errTime.Error()
 	}
 	a.checkGraph()
+	a.checkCopies()
 	a.checkFacets()
+	a.checkSpaces()
 	a.checkCatchAlls(whole, start)
 	a.checkEntrances(whole)
 	a.checkQueries(whole)
@@ -99,31 +108,85 @@ func Run(ctx context.Context, client *web.Client, o Options) (*Result, error) {
 	case whole.Err() != nil:
 		a.result.Stopped = errTime.Error()
 	}
-	a.result.URL, a.result.Partial = start.String(), a.result.Stopped != ""
-	a.result.Findings, a.result.Caddyfile = a.findings.all(), a.suggest()
-	return &a.result, nil
+	return a.finish(start), nil
 }
 
-// fetch is how the audit sends every request: within its bytes, and as robots.txt allows.
+// crawlFrom returns an error if there is no site to crawl.
+func (a *audit) crawlFrom(ctx context.Context, start canon.URL) error {
+	file, err := a.robotsOf(ctx, start)
+	if file == nil && !a.IgnoreRobots {
+		return fmt.Errorf("%w. On a site of your own, --ignore-robots crawls it all the same", err)
+	}
+	if err != nil {
+		a.gaps.Add(err.Error())
+	}
+	first := a.enqueue(start, nil, bySeed)
+	if first == nil {
+		return fmt.Errorf("the address is longer than %d bytes", maxURL)
+	}
+	a.crawl(ctx, a.readSitemaps(ctx, cmp.Or(file, &robots.File{}), start))
+	switch end := first.end(); {
+	case a.result.Pages > 0, errors.Is(end.err, context.DeadlineExceeded):
+	case errors.Is(end.err, errBlocked):
+		return fmt.Errorf("cannot crawl %s: %w. On a site of your own, --ignore-robots crawls it all the same", end.url, end.err)
+	case end.err != nil:
+		return fmt.Errorf("cannot crawl %s: %w", end.url, end.err)
+	case page.IsFault(int(end.status)):
+		return fmt.Errorf("%s answers %d: run again when the site has recovered", end.url, end.status)
+	case end.status/100 != 3:
+		return fmt.Errorf("%s answers %d and is no HTML page: name the address that the site starts at", end.url, end.status)
+	}
+	return nil
+}
+
+func (a *audit) finish(start canon.URL) *Result {
+	r := &a.result
+	switch {
+	case r.Stopped == "interrupted":
+		a.gaps.Add("the audit was interrupted")
+	case r.Stopped != "":
+		a.gaps.Add("the audit stopped at " + r.Stopped + ": raise it to see the rest")
+	}
+	r.URL, r.Coverage = start.String(), a.gaps.Coverage()
+	r.Findings, r.Caddyfile = a.findings.all(), a.suggest()
+	if a.ListsAddresses {
+		r.Addresses = a.addresses()
+	}
+	return r
+}
+
+// fetch is how the audit sends every request: within its bytes, and as robots.txt and the user allow.
 func (a *audit) fetch(ctx context.Context, u canon.URL) (*page.Response, error) {
 	return a.read(ctx, u, web.MaxPage)
 }
 
 func (a *audit) read(ctx context.Context, u canon.URL, limit int) (*page.Response, error) {
-	if !a.client.Owns(u) {
-		return nil, fmt.Errorf("it %w", web.ErrOffSite)
-	}
-	if a.client.Bytes() > a.MaxBytes {
-		return nil, errBytes
-	}
-	file, err := a.robotsOf(ctx, u)
-	if err != nil {
+	if err := a.mayRequest(ctx, u); err != nil {
 		return nil, err
 	}
-	if file.Blocks(web.Agent, u.Target) > 0 {
-		return nil, errBlocked
+	return a.client.ReadPatiently(ctx, u, limit)
+}
+
+// mayRequest returns the reason why an address is not requested, if there is one.
+func (a *audit) mayRequest(ctx context.Context, u canon.URL) error {
+	switch {
+	case !a.client.Owns(u):
+		return fmt.Errorf("it %w", web.ErrOffSite)
+	case a.excludes(u):
+		return errExcluded
+	case a.client.Bytes() > a.MaxBytes:
+		return errBytes
+	case a.IgnoreRobots:
+		return nil
 	}
-	return a.client.Read(ctx, u, limit)
+	file, err := a.robotsOf(ctx, u)
+	if file == nil {
+		return err
+	}
+	if file.Blocks(file.AgentIn(a.client.UserAgent()), u.Target) > 0 {
+		return errBlocked
+	}
+	return nil
 }
 
 func (a *audit) robotsOf(ctx context.Context, u canon.URL) (*robots.File, error) {
@@ -131,10 +194,12 @@ func (a *audit) robotsOf(ctx context.Context, u canon.URL) (*robots.File, error)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	answer, known := a.robots[origin]
-	if !known {
-		if answer.file, answer.err = a.client.Robots(ctx, origin); ctx.Err() == nil {
-			a.robots[origin] = answer
-		}
+	if known {
+		return answer.file, answer.err
+	}
+	answer.file, answer.err = a.client.Robots(ctx, origin)
+	if ctx.Err() == nil {
+		a.robots[origin] = answer
 	}
 	return answer.file, answer.err
 }

@@ -1,166 +1,116 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
-	"net/http"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
-	"github.com/caddycanonical/caddy-canonical/internal/format/robots"
-	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 )
 
 const (
-	maxURL      = 2048
-	maxHops     = 10
-	maxHolders  = 4
-	maxAsset    = 256 << 10
-	maxSitemaps = 20
+	maxURL     = 2048
+	maxHops    = 10
+	maxHolders = 10
+	// maxExcludedPerPage bounds the memory for addresses that are never requested.
+	maxExcludedPerPage = 100
+	maxAsset           = 256 << 10
 )
-
-// way is how an address was found.
-type way uint8
-
-const (
-	bySeed way = iota
-	bySitemap
-	byAnchor
-	byAsset
-	byRedirect
-	byCanonical
-)
-
-// node is an address. No body is kept, so memory follows the number of pages.
-type node struct {
-	url                 canon.URL
-	holders             []*node // the first pages that link to it
-	location, canonical *node
-	catchAll            *web.CatchAll
-	err                 error
-	links, status       int32
-	hops                uint8
-	way                 way
-	asset, isHTML       bool
-	// hasRelative reports a document-relative link in the page; outright, that
-	// some link or sitemap names the address without depending on a base.
-	hasRelative, outright bool
-	// slashTwin reports that the page opens both with and without a trailing slash.
-	slashTwin bool
-}
-
-func (n *node) ok() bool { return n.status/100 == 2 }
-
-func (n *node) denied() bool {
-	return n.status == http.StatusUnauthorized || n.status == http.StatusForbidden
-}
-
-// trail returns the node and those it redirects to, and whether they have no end.
-func (n *node) trail() (nodes []*node, endless bool) {
-	for ; n != nil; n = n.location {
-		if endless = slices.Contains(nodes, n) || len(nodes) > maxHops; endless {
-			return append(nodes, n), true
-		}
-		nodes = append(nodes, n)
-	}
-	return nodes, false
-}
-
-func (n *node) end() *node {
-	nodes, _ := n.trail()
-	return nodes[len(nodes)-1]
-}
 
 // graph is what the crawl has found, in the order of finding.
 type graph struct {
-	nodes           map[canon.URL]*node
-	order, frontier []*node
-	pages, assets   int // queued so far
+	nodes                   map[canon.URL]*node
+	order, frontier         []*node
+	pages, assets, excluded int // queued so far
 }
 
-// enqueue returns an address's node, or nil if the bounds leave no room for it.
-// A redirect hands its own room on to its target.
-func (a *audit) enqueue(u canon.URL, from *node, how way) *node {
+// asRequested returns an address as a browser sends it, which is how nodes are known.
+func asRequested(u canon.URL) canon.URL {
 	u.User = ""
 	u.Host, _, _ = canon.All.Host(u.Scheme, u.Host)
 	u.Target, _ = canon.Escape.Target(u.Target)
-	if n := a.nodes[u]; n != nil || len(u.Target) > maxURL {
+	return u
+}
+
+// enqueue returns an address's node, or nil if the bounds leave no room for it.
+func (a *audit) enqueue(u canon.URL, from *node, how way) *node {
+	u = asRequested(u)
+	if n := a.nodes[u]; n != nil {
 		return n
 	}
-	queued := &a.pages
-	if how == byAsset {
-		queued = &a.assets
+	if len(u.Target) > maxURL {
+		a.gaps.Add("an address is longer than 2,048 bytes, and was not crawled")
+		return nil
 	}
-	if how != byRedirect {
-		if *queued >= a.MaxPages {
-			a.result.Stopped = "--max-pages"
-			return nil
-		}
-		*queued++
+	if !a.takeRoom(u, how) {
+		a.result.Stopped = "--max-pages"
+		return nil
 	}
 	u.Host, u.Target = strings.Clone(u.Host), strings.Clone(u.Target)
-	n := &node{url: u, way: how, asset: how == byAsset, outright: how != byAnchor && how != byRedirect}
+	n := &node{url: u, number: int32(len(a.order)), way: how, parent: from, asset: how == byAsset, outright: how != byAnchor}
 	if how == byRedirect {
 		n.hops, n.asset, n.outright = from.hops+1, from.asset, from.outright
+		n.parent = cmp.Or(from.parent, from)
 	}
-	if a.nodes[u], a.order = n, append(a.order, n); n.hops <= maxHops {
+	a.nodes[u], a.order = n, append(a.order, n)
+	if n.hops <= maxHops {
 		a.frontier = append(a.frontier, n)
 		a.Bar.Expect(1)
 	}
 	return n
 }
 
-// readSitemaps returns the site's own URLs from its sitemaps. Their faults are for sitemap check.
-func (a *audit) readSitemaps(ctx context.Context, file *robots.File, start canon.URL) (seeds []canon.URL) {
-	named := file.Sitemaps[:min(len(file.Sitemaps), maxSitemaps)]
-	if len(named) == 0 {
-		named = []string{"/sitemap.xml"}
+// takeRoom counts a new address against --max-pages. A redirect hands its own
+// room on to its target, and what is excluded is counted apart.
+func (a *audit) takeRoom(u canon.URL, how way) bool {
+	queued, most := &a.pages, a.MaxPages
+	switch {
+	case how == byRedirect:
+		return true
+	case a.excludes(u):
+		queued, most = &a.excluded, maxExcludedPerPage*a.MaxPages
+	case how == byAsset:
+		queued = &a.assets
 	}
-	store := &sitemapStore{Sitemaps: web.Sitemaps{Client: a.client, Context: ctx}, audit: a}
-	visitor := sitemap.Visitor{Problem: func(*sitemap.Problem) error { return nil }, Entry: func(_ string, e sitemap.Entry) error {
-		if u, err := canon.Parse(e.Loc); err == nil && !e.Part && a.client.Owns(u) && len(e.Loc) <= maxURL {
-			seeds = append(seeds, u)
-		}
-		if len(seeds) > a.MaxPages {
-			return io.EOF
-		}
-		return nil
-	}}
-	for _, loc := range named {
-		if name, err := store.Locate(start.String(), loc); err == nil && len(seeds) <= a.MaxPages {
-			if source, err := store.Open(name); err == nil {
-				_ = sitemap.Walk(name, source, store, visitor)
-			}
-		}
+	if *queued >= most {
+		return false
 	}
-	return seeds
+	*queued++
+	return true
 }
 
-// sitemapStore keeps the reading of sitemaps within the audit's bounds.
-type sitemapStore struct {
-	web.Sitemaps
-	audit  *audit
-	opened int
-}
-
-func (s *sitemapStore) Open(name string) (io.ReadCloser, error) {
-	u, _ := canon.Parse(name)
-	file, err := s.audit.robotsOf(s.Context, u)
-	if s.opened++; err != nil || s.opened > maxSitemaps || file.Blocks(web.Agent, u.Target) > 0 || s.Client.Bytes() > s.audit.MaxBytes/2 {
-		return nil, sitemap.ErrSkip
+// link notes that a page links to a node, which may be nil.
+func (a *audit) link(from, to *node) {
+	if to == nil || to.lastHolder == from {
+		return
 	}
-	return s.Sitemaps.Open(name)
+	to.lastHolder = from
+	to.links++
+	if len(to.holders) < maxHolders {
+		to.holders = append(to.holders, from)
+	}
+	if a.ListsAddresses {
+		from.linksTo = append(from.linksTo, to.number)
+	}
 }
 
 // crawl goes breadth first. Half the room is kept for links until they run out.
 func (a *audit) crawl(ctx context.Context, seeds []canon.URL) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	visitNode := func(n *node) visit { return a.visit(ctx, n.url, n.asset) }
+	record := func(n *node, v visit) {
+		a.Bar.Step()
+		a.record(ctx, n, &v)
+		if float64(a.client.Bytes()) > crawlShare*float64(a.MaxBytes) {
+			stop(errBytes)
+		}
+	}
 	half := min(len(seeds), a.MaxPages/2)
 	for _, some := range [][]canon.URL{seeds[:half], seeds[half:]} {
 		for _, u := range some {
@@ -171,12 +121,7 @@ func (a *audit) crawl(ctx context.Context, seeds []canon.URL) {
 		for len(a.frontier) > 0 && ctx.Err() == nil {
 			level := a.frontier
 			a.frontier = nil
-			web.Each(ctx, level, func(n *node) visit { return a.visit(ctx, n.url, n.asset) }, func(n *node, v visit) {
-				a.Bar.Step()
-				if a.record(n, &v); float64(a.client.Bytes()) > crawlShare*float64(a.MaxBytes) {
-					stop(errBytes)
-				}
-			})
+			web.Each(ctx, level, visitNode, record)
 		}
 	}
 	if cause := context.Cause(ctx); cause != nil {
@@ -190,14 +135,17 @@ type visit struct {
 	err      error
 	catchAll *web.CatchAll
 	document
+	content content
 }
 
-func (a *audit) visit(ctx context.Context, u canon.URL, asset bool) (v visit) {
+func (a *audit) visit(ctx context.Context, u canon.URL, asset bool) visit {
 	limit := web.MaxPage
 	if asset {
 		limit = maxAsset
 	}
-	if v.response, v.err = a.read(ctx, u, limit); v.err != nil || !v.response.OK() {
+	var v visit
+	v.response, v.err = a.read(ctx, u, limit)
+	if v.err != nil || !v.response.OK() {
 		return v
 	}
 	isHTML := v.response.IsHTML()
@@ -206,42 +154,59 @@ func (a *audit) visit(ctx context.Context, u canon.URL, asset bool) (v visit) {
 	}
 	if isHTML && !asset {
 		v.document = readDocument(v.response)
+		v.content = v.readContent()
 	}
 	return v
 }
 
-func (a *audit) record(n *node, v *visit) {
-	if n.err = v.err; v.err != nil {
-		a.recordFault(n)
+func (a *audit) record(ctx context.Context, n *node, v *visit) {
+	if v.err != nil {
+		a.recordError(n, v.err)
 		return
 	}
 	r := v.response
 	n.status, n.catchAll, n.isHTML = int32(r.Status), v.catchAll, r.OK() && r.IsHTML() && !n.asset
+	if a.ListsAddresses {
+		n.mediaType = fmt.Sprintf("%.100s", page.MediaType(r.Header))
+	}
 	if to, redirects := r.Redirect(); redirects {
 		n.location = a.enqueue(to, n, byRedirect)
+	}
+	if page.IsFault(r.Status) {
+		a.gaps.Add("the site was busy or failed for an address, so its page and links are unknown")
+	}
+	if web.IsBusy(r.Status) {
+		a.findings.add(finding.Warning, "not_checked", "busy", n.url, n.holder(), "answers %d, also after waiting: run again later, or with a lower --rate", r.Status)
 	}
 	if !n.isHTML {
 		return
 	}
-	if a.result.Pages++; r.Truncated {
+	a.result.Pages++
+	n.exactContent = v.content.exact
+	if r.Truncated {
 		a.findings.add(finding.Warning, "body_too_large", "", n.url, nil, "is longer than 8 MiB or has no end, and only its start was read: crawlers cut it short too, so split it")
 	}
-	a.recordCanonical(n, v)
-	a.recordLinks(n, v)
+	if r.Truncated || len(v.Links) > maxLinks {
+		a.gaps.Add("a page is longer than 8 MiB or has more than 50,000 links, and only its start was read")
+	}
+	a.recordSignals(n, v)
+	a.recordLinks(n, v, a.filterEndless(ctx, n, v))
 }
 
-func (a *audit) recordFault(n *node) {
+func (a *audit) recordError(n *node, err error) {
+	n.err = err
 	switch {
-	case errors.Is(n.err, errBlocked):
+	case errors.Is(err, errBlocked):
 		a.result.Blocked++
-	case errors.Is(n.err, context.DeadlineExceeded):
-		a.findings.add(finding.Warning, "timeout", "", n.url, n.holder(), "gave %v: see why it is slow or has no end, or raise --timeout", strings.TrimSuffix(n.err.Error(), ": "+context.DeadlineExceeded.Error()))
+	case errors.Is(err, errExcluded):
+		a.result.Excluded++
+	case errors.Is(err, web.ErrLeftAlone):
+		a.gaps.Add(err.Error())
+	case isOwnRefusal(err):
+	case errors.Is(err, context.DeadlineExceeded):
+		a.findings.add(finding.Warning, "timeout", "", n.url, n.holder(), "gave %v: see why it is slow or has no end, or raise --timeout", strings.TrimSuffix(err.Error(), ": "+context.DeadlineExceeded.Error()))
+		fallthrough
+	default:
+		a.gaps.Add("an address gave no answer, so its page and links are unknown")
 	}
-}
-
-func (n *node) holder() *node {
-	if len(n.holders) == 0 {
-		return nil
-	}
-	return n.holders[0]
 }

@@ -41,36 +41,48 @@ func (a *audit) checkEntrances(ctx context.Context) {
 	sample := a.sample()
 	a.Bar.Expect(len(sample))
 	for i, n := range sample {
-		own, err := a.fetch(ctx, n.url)
-		if a.Bar.Step(); errors.Is(err, errBytes) {
-			a.result.Stopped = err.Error()
-		}
-		if err != nil || own.Status != int(n.status) || own.Truncated {
-			continue
-		}
-		// A shell opens under any name, so its doors say nothing. Its links still depend on them.
-		shell := n.catchAll != nil || n.ok() && a.opensUnderAnyName(ctx, own)
-		var attempts []attempt
-		for j, s := range spellings {
-			if u := s.respell(n.url); u != n.url && (!s.ofSite || i < sitePages || n.denied()) && (!shell || s.name == "trailing_slash") {
-				attempts = append(attempts, attempt{spelling: j, url: u})
-			}
-		}
-		web.Each(ctx, attempts, func(t attempt) attempt { return a.try(ctx, own, t) }, func(_, t attempt) {
-			switch {
-			case n.denied():
-				a.judgeLocked(ctx, n, &t)
-			case shell && t.same:
-				a.checkBase(n, own, &t)
-			case !shell && !errors.Is(t.trail.Err, errBlocked) && !errors.Is(t.trail.Err, errBytes):
-				a.judgeOpen(n, own, &t, &table[t.spelling])
-			}
-		})
+		a.trySpellings(ctx, n, i < sitePages, table)
+		a.Bar.Step()
 	}
 	for i, s := range spellings {
 		table[i].Spelling = s.name
 	}
 	a.result.Entrances = table
+}
+
+// trySpellings requests a page in its other spellings, and if asked also in those of its host.
+func (a *audit) trySpellings(ctx context.Context, n *node, withHost bool, table []Entrance) {
+	own, err := a.fetch(ctx, n.url)
+	if errors.Is(err, errBytes) {
+		a.result.Stopped = err.Error()
+	} else if ctx.Err() == nil && (err != nil || own.Status != int(n.status)) {
+		a.gaps.Add("a sampled page did not answer as before, so its spellings were not tried")
+	}
+	if err != nil || own.Status != int(n.status) || own.Truncated {
+		return
+	}
+	// A shell opens under any name, so its spellings say nothing. Its links still depend on its slash.
+	isShell := n.catchAll != nil || n.ok() && a.opensUnderAnyName(ctx, own)
+	var attempts []attempt
+	for i, s := range spellings {
+		applies := (!s.ofSite || withHost || n.denied()) && (!isShell || s.name == "trailing_slash")
+		if u := s.respell(n.url); applies && u != n.url {
+			attempts = append(attempts, attempt{spelling: i, url: u})
+		}
+	}
+	web.Each(ctx, attempts, func(t attempt) attempt { return a.try(ctx, own, t) }, func(_, t attempt) {
+		if web.IsBusy(t.trail.First) || errors.Is(t.trail.Err, web.ErrLeftAlone) {
+			a.gaps.Add("the site was busy when a spelling was tried")
+		}
+		switch {
+		case n.denied():
+			a.judgeLocked(ctx, n, &t)
+		case isShell && t.same:
+			a.checkBase(n, own, &t)
+		case !isShell && (t.trail.First != 0 || !isOwnRefusal(t.trail.Err)):
+			a.judgeOpen(ctx, n, own, &t, &table[t.spelling])
+		}
+	})
 }
 
 // opensUnderAnyName asks for a page with another last segment, as a route such as /users/:id takes.
@@ -104,58 +116,65 @@ func (a *audit) try(ctx context.Context, own *page.Response, t attempt) attempt 
 // judgeLocked looks for a way round an access rule. Another ending may well be another resource.
 func (a *audit) judgeLocked(ctx context.Context, n *node, t *attempt) {
 	if r := t.trail.Response; t.trail.First/100 == 2 && len(r.Body) > 0 && spellings[t.spelling].name != "html_extension" && a.catchAlls.Of(ctx, r) == nil {
-		a.sideDoor(spellings[t.spelling], n.url, int(n.status), t.url, n.holder())
+		a.reportSideDoor(spellings[t.spelling], n.url, int(n.status), t.url, n.holder())
 	}
 }
 
-func (a *audit) sideDoor(s spelling, locked canon.URL, status int, open canon.URL, holder *node) {
+func (a *audit) reportSideDoor(s spelling, locked canon.URL, status int, open canon.URL, holder *node) {
 	a.findings.add(finding.Error, "side_door", s.name, open, holder, "opens, while %.500s answers %d: make the access rule cover both spellings (%s)", locked, status, s.name)
 	a.mend.needs(s.name, locked, true)
 }
 
-func (a *audit) judgeOpen(n *node, own *page.Response, t *attempt, counts *Entrance) {
+func (a *audit) judgeOpen(ctx context.Context, n *node, own *page.Response, t *attempt, counts *Entrance) {
 	s := spellings[t.spelling]
 	counts.Tried++
 	switch status := t.trail.First; {
-	case status == 0:
+	case status == 0, page.IsFault(status):
 		counts.NoAnswer++
 	case t.trail.Hops() > 0:
-		if counts.Redirected++; counts.Redirected == 1 {
+		counts.Redirected++
+		if counts.Redirected == 1 {
 			a.mend.redirected = append(a.mend.redirected, t.url)
 		}
 		a.checkTrail(&t.trail, errors.Is(t.trail.Err, web.ErrLoop), s.name, nil)
 	case status/100 != 2:
 		// A firewall may refuse any odd spelling, but these are ones that people type.
-		if counts.Refused++; t.trail.Response.Denied() && s.name == "trailing_slash" && !isFile(n.url.Path()) {
-			a.sideDoor(s, t.url, status, n.url, n.holder())
+		counts.Refused++
+		if t.trail.Response.Denied() && s.name == "trailing_slash" && !isFile(n.url.Path()) {
+			a.reportSideDoor(s, t.url, status, n.url, n.holder())
 		}
 	case !t.same:
 		counts.OtherPage++
 	default:
-		a.duplicate(n, own, t, counts)
+		a.reportDuplicate(ctx, n, own, t, counts)
 	}
 }
 
-func (a *audit) duplicate(n *node, own *page.Response, t *attempt, counts *Entrance) {
+func (a *audit) reportDuplicate(ctx context.Context, n *node, own *page.Response, t *attempt, counts *Entrance) {
 	s := spellings[t.spelling]
-	first, second := readDocument(own), readDocument(t.trail.Response)
-	// The page's links are resolved on the other spelling as a crawler would, without tidying it.
-	named := func(d *document, u canon.URL) canon.URL {
-		if d.Canonical != "" {
-			u, _ = weburl.Resolve(d.baseAt(u), d.Canonical)
-		}
-		return u
-	}
-	if first.Canonical+second.Canonical != "" && named(&first, n.url) == named(&second, t.url) {
+	fault := a.coverFault(ctx, n, own, t)
+	switch {
+	case s.name == "tracking_params" && ignoresCampaignTags(t.trail.Response):
+		// The address keeps its tags for scripts to read, and the site says that they mean nothing.
 		counts.Covered++
-		a.findings.add(finding.Info, "duplicate_entrance", s.name, t.url, n, "%s: gives the same page as %.500s, and rel=canonical names one of them. Caches and analytics still see two: redirect it with %s", s.name, n.url, s.fix)
-	} else {
+	case fault == "":
+		counts.Covered++
+		a.findings.add(finding.Info, "duplicate_entrance", s.name, t.url, n, "%s: gives the same page as %.500s, and rel=canonical names one of them. Caches and analytics still see two: %s", s.name, n.url, s.advice())
+	default:
 		counts.Duplicate++
-		a.findings.add(finding.Error, "duplicate_entrance", s.name, t.url, n, "%s: gives the same page as %.500s with 200, and no rel=canonical covers it: redirect it with %s", s.name, n.url, s.fix)
+		a.findings.add(finding.Error, "duplicate_entrance", s.name, t.url, n, "%s: gives the same page as %.500s with 200, and %s: %s", s.name, n.url, fault, s.advice())
 	}
 	n.slashTwin = n.slashTwin || s.name == "trailing_slash"
-	stripped := s.name == "index_html" || s.name == "html_extension"
-	a.mend.needs(s.name, n.url, a.checkBase(n, own, t) || stripped && !n.slashTwin && !isFile(n.url.Path()))
+	linksDependOnForm := a.checkBase(n, own, t)
+	isStripped := s.name == "index_html" || s.name == "html_extension"
+	hasOneForm := isStripped && !n.slashTwin && !isFile(n.url.Path())
+	a.mend.needs(s.name, n.url, linksDependOnForm || hasOneForm)
+}
+
+// ignoresCampaignTags reports whether a response tells caches that utm_source does not change it.
+func ignoresCampaignTags(r *page.Response) bool {
+	value := r.Header.Get("No-Vary-Search")
+	return strings.Contains(value, `"utm_source"`) && !strings.Contains(value, "except")
 }
 
 // checkBase reports the links that lead elsewhere from a page's other entrance, and whether there are any.

@@ -29,12 +29,13 @@ var tracking = match.MustNames("preset:tracking")
 // facetSpace is a path whose pages link to the same path with one more parameter.
 type facetSpace struct {
 	values map[string]map[string]bool // by name
-	// piled holds the names that were added to a query that had another.
-	piled   map[string]bool
-	example *node
-	queued  int
+	// combined holds the names that were added to a query that had another.
+	combined map[string]bool
+	example  *node
+	queued   int
 }
 
+// pairs returns the parameters of a query, apart from those for tracking.
 func pairs(u canon.URL) []string {
 	return slices.DeleteFunc(strings.Split(u.Query(), "&"), func(pair string) bool { return pair == "" || tracking.Has(match.Name(pair)) })
 }
@@ -42,7 +43,8 @@ func pairs(u canon.URL) []string {
 // admitFacet notes a link within one path, and reports whether it is still worth crawling.
 func (a *audit) admitFacet(n *node, v *visit, to canon.URL) bool {
 	key := to
-	if key.Target = to.Path(); key.Target == to.Target || key.Target != n.url.Path() {
+	key.Target = to.Path()
+	if key.Target == to.Target || key.Target != n.url.Path() {
 		return true
 	}
 	space := a.facets[key]
@@ -50,25 +52,14 @@ func (a *audit) admitFacet(n *node, v *visit, to canon.URL) bool {
 		if len(a.facets) == maxFacetPaths {
 			return true
 		}
-		space = &facetSpace{values: map[string]map[string]bool{}, piled: map[string]bool{}}
+		space = &facetSpace{values: map[string]map[string]bool{}, combined: map[string]bool{}}
 		a.facets[key] = space
 	}
 	had, has := pairs(n.url), pairs(to)
 	if len(has) > maxFacets {
 		return false
 	}
-	for _, pair := range has {
-		name, value, _ := strings.Cut(pair[:min(len(pair), 200)], "=")
-		if space.values[name] == nil && len(space.values) < maxFacets {
-			space.values[strings.Clone(name)] = map[string]bool{}
-		}
-		if values := space.values[name]; values != nil && len(values) < maxFacetValues && !values[value] {
-			values[strings.Clone(value)] = true
-		}
-		if len(had) > 0 && len(has) == len(had)+1 && !slices.Contains(had, pair) && space.values[name] != nil {
-			space.piled[strings.Clone(name)] = true
-		}
-	}
+	space.addPairs(had, has)
 	// Only a page with several filters that may be indexed or followed shows that nothing closes the space.
 	if len(had) > 1 && space.example == nil && !v.NoIndex {
 		space.example = n
@@ -80,14 +71,30 @@ func (a *audit) admitFacet(n *node, v *visit, to canon.URL) bool {
 	return space.queued <= crawledMixes
 }
 
+// addPairs notes the parameters of a link from a page that had others.
+func (s *facetSpace) addPairs(had, has []string) {
+	for _, pair := range has {
+		name, value, _ := strings.Cut(pair[:min(len(pair), 200)], "=")
+		if s.values[name] == nil && len(s.values) < maxFacets {
+			s.values[strings.Clone(name)] = map[string]bool{}
+		}
+		if values := s.values[name]; values != nil && len(values) < maxFacetValues && !values[value] {
+			values[strings.Clone(value)] = true
+		}
+		if len(had) > 0 && len(has) == len(had)+1 && !slices.Contains(had, pair) && s.values[name] != nil {
+			s.combined[strings.Clone(name)] = true
+		}
+	}
+}
+
 func (s *facetSpace) explodes() bool {
-	return len(s.piled) > 1 && s.combinations() >= leastCombinations
+	return len(s.combined) > 1 && s.combinations() >= leastCombinations
 }
 
 // combinations counts the pages that have at least one filter, each with one value.
 func (s *facetSpace) combinations() float64 {
 	product := 1.0
-	for name := range s.piled {
+	for name := range s.combined {
 		product *= float64(len(s.values[name]) + 1)
 	}
 	return product - 1
@@ -110,7 +117,7 @@ func (a *audit) checkFacets() {
 		}
 		f := Facets{URL: u.String(), Parameters: map[string]int{}, Combinations: int64(math.Min(space.combinations(), 1e15))}
 		var described []string
-		for _, name := range slices.Sorted(maps.Keys(space.piled)) {
+		for _, name := range slices.Sorted(maps.Keys(space.combined)) {
 			f.Parameters[name] = len(space.values[name])
 			described = append(described, fmt.Sprintf("%s (%s)", urlbyte.Decode(name), report.Plural(len(space.values[name]), "value")))
 			if report.IsToken(name) && !slices.Contains(a.mend.filters, name) {

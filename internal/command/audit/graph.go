@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -21,6 +20,9 @@ func (a *audit) checkGraph() {
 		if n.canonical != nil && n.canonical != n {
 			a.checkCanonical(n, n.canonical)
 		}
+		for _, version := range n.versions {
+			a.checkVersion(n, version)
+		}
 		if n.way == byRedirect && n.links == 0 {
 			continue
 		}
@@ -29,7 +31,8 @@ func (a *audit) checkGraph() {
 		for _, hop := range nodes {
 			trail.URLs = append(trail.URLs, hop.url)
 		}
-		if a.checkTrail(&trail, endless, n.url.String(), n.holder()); endless || n.links == 0 && n.way != bySitemap {
+		a.checkTrail(&trail, endless, n.url.String(), n.holder())
+		if endless || n.links == 0 && n.way != bySitemap {
 			continue
 		}
 		if fault := nodes[len(nodes)-1].fault(); fault != "" {
@@ -49,21 +52,8 @@ func (a *audit) checkTrail(t *web.Trail, endless bool, cause string, holder *nod
 	}
 }
 
-// fault says why a visitor gets no page here, or returns "".
-func (n *node) fault() string {
-	switch {
-	case errors.Is(n.err, errBlocked), errors.Is(n.err, errBytes), errors.Is(n.err, web.ErrOffSite), errors.Is(n.err, context.DeadlineExceeded):
-	case n.err != nil:
-		return fmt.Sprintf("gives no answer (%v)", n.err)
-	case n.catchAll != nil && (n.asset || !n.catchAll.Shell):
-		return "answers 200 with the page that any unknown path gets"
-	case n.status >= http.StatusBadRequest && !n.denied() && n.status != http.StatusTooManyRequests:
-		return fmt.Sprint("answers ", n.status)
-	}
-	return ""
-}
-
 func (a *audit) reportBroken(n *node, hops int, fault string) {
+	a.result.broken++
 	if hops > 0 {
 		fault = fmt.Sprintf("redirects to %s, which %s", n.end().url, fault)
 	}
@@ -78,16 +68,25 @@ func (a *audit) reportBroken(n *node, hops int, fault string) {
 // checkForm reports a link to another spelling than the one that the site settles on.
 func (a *audit) checkForm(n, end *node) {
 	right, why := a.Sites.Canonical(n.url, 0), "is not the canonical spelling"
-	switch permanent := n.status == http.StatusMovedPermanently || n.status == http.StatusPermanentRedirect; {
+	permanent := n.status == http.StatusMovedPermanently || n.status == http.StatusPermanentRedirect
+	switch {
 	case n != end && end.ok() && (permanent || weburl.Stem(n.url) == weburl.Stem(end.url)):
 		right, why = end.url, "is redirected"
-	case n == end && n.canonical != nil && n.canonical != n && n.canonical.ok() && weburl.Stem(n.url) == weburl.Stem(n.canonical.url) &&
-		(n.url.Query() == n.canonical.url.Query() || tracking.Count(n.url.Query()) > 0):
+	case n == end && n.namesOwnSpelling():
 		right, why = n.canonical.url, "is not the address in its rel=canonical"
 	}
 	if right != n.url {
 		a.findings.add(finding.Warning, "link_not_canonical", why+difference(n.url, right), n.url, n.holder(), "%s: link to %.500s instead", why, right)
 	}
+}
+
+// namesOwnSpelling reports whether a page's rel=canonical is another spelling of its address, and works.
+func (n *node) namesOwnSpelling() bool {
+	named := n.canonical
+	if named == nil || named == n || !named.ok() || weburl.Stem(n.url) != weburl.Stem(named.url) {
+		return false
+	}
+	return n.url.Query() == named.url.Query() || tracking.Count(n.url.Query()) > 0
 }
 
 // difference names the first way in which two addresses differ, to group them by it.
@@ -111,23 +110,6 @@ func difference(a, b canon.URL) string {
 	return "moved"
 }
 
-// checkCanonical judges a page that names another address as its own.
-func (a *audit) checkCanonical(n, named *node) {
-	report := func(severity finding.Severity, cause, format string, args ...any) {
-		a.findings.add(severity, "canonical_mismatch", cause, n.url, n.holder(), "rel=canonical names %.500s, %s", named.url, fmt.Sprintf(format, args...))
-	}
-	switch {
-	case named.location != nil:
-		report(finding.Error, "redirects", "which redirects to %.500s: name the final address", named.end().url)
-	case named.fault() != "":
-		report(finding.Error, "broken", "which %s: name a page that works", named.fault())
-	case named.canonical != nil && named.canonical != named:
-		report(finding.Error, "chain", "which itself names %.500s: name one address on both", named.canonical.url)
-	case n.links > named.links && (n.url.Query() == "" || n.url.Path() != named.url.Path()):
-		report(finding.Warning, "links", "but the site's links prefer this address: make links and rel=canonical agree")
-	}
-}
-
 const (
 	maxQueryChecks = 30
 	marker         = "canonical_audit=1"
@@ -141,30 +123,34 @@ func (a *audit) checkQueries(ctx context.Context) {
 			tried = append(tried, n.url)
 		}
 	}
-	web.Each(ctx, tried, func(u canon.URL) canon.URL {
-		r, err := a.fetch(ctx, withPair(u, marker))
-		if err != nil {
-			return canon.URL{}
-		}
-		to, redirects := r.Redirect()
-		if !redirects || strings.Contains(urlbyte.Decode(to.Target), marker) {
-			return canon.URL{}
-		}
-		// A site that redirects unknown parameters away everywhere means it.
-		if r, err = a.fetch(ctx, withPair(to, marker)); err != nil {
-			return canon.URL{}
-		}
-		if again, _ := r.Redirect(); again == to {
-			return canon.URL{}
-		}
-		return to
-	}, func(u, to canon.URL) {
+	web.Each(ctx, tried, func(u canon.URL) canon.URL { return a.whereQueryIsLost(ctx, u) }, func(u, to canon.URL) {
 		if to.Host != "" {
 			holder := cmp.Or(a.nodes[u], &node{}).holder()
 			a.findings.add(finding.Warning, "redirect_drops_query", difference(u, to), withPair(u, marker), holder,
 				"redirects to %.500s without its query, which loses searches and campaign tags: carry the query over", to)
 		}
 	})
+}
+
+// whereQueryIsLost returns the target of a redirect that drops an added parameter, or the zero value.
+func (a *audit) whereQueryIsLost(ctx context.Context, u canon.URL) canon.URL {
+	r, err := a.fetch(ctx, withPair(u, marker))
+	if err != nil {
+		return canon.URL{}
+	}
+	to, redirects := r.Redirect()
+	if !redirects || strings.Contains(urlbyte.Decode(to.Target), marker) {
+		return canon.URL{}
+	}
+	// A site that redirects unknown parameters away everywhere means it.
+	r, err = a.fetch(ctx, withPair(to, marker))
+	if err != nil {
+		return canon.URL{}
+	}
+	if again, _ := r.Redirect(); again == to {
+		return canon.URL{}
+	}
+	return to
 }
 
 func withPair(u canon.URL, pair string) canon.URL {

@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"net/url"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -25,6 +24,8 @@ const maxLinks = 50_000
 type document struct {
 	page.Document
 	links []link
+	url   canon.URL
+	body  []byte // in UTF-8
 }
 
 type link struct {
@@ -38,7 +39,7 @@ func readDocument(r *page.Response) document {
 	decoded := *r
 	set, name, _ := charset.DetermineEncoding(r.Body, r.Header.Get("Content-Type"))
 	decoded.Body, _ = set.NewDecoder().Bytes(r.Body) // it replaces what it cannot read
-	d := document{Document: decoded.Document()}
+	d := document{Document: decoded.Document(), url: r.URL, body: decoded.Body}
 	base := d.baseAt(r.URL)
 	for _, written := range d.Links[:min(len(d.Links), maxLinks)] {
 		if !strings.HasPrefix(name, "utf-") {
@@ -49,6 +50,13 @@ func readDocument(r *page.Response) document {
 		}
 	}
 	return d
+}
+
+func (d *document) readContent() content { return readContent(d.url, d.baseAt(d.url), d.body) }
+
+// canonicalAt returns where a browser takes the page's rel=canonical to lead. It has no host if that is not on the web.
+func (d *document) canonicalAt(u canon.URL) canon.URL {
+	return newLink(d.baseAt(u), page.Link{Href: d.Canonical}).to
 }
 
 func newLink(base canon.URL, written page.Link) link {
@@ -116,18 +124,19 @@ func (c *Census) add(l *link) {
 	}
 }
 
-func (a *audit) recordLinks(n *node, v *visit) {
-	repeats := a.repeats(n)
+func (a *audit) recordLinks(n *node, v *visit, isWorthFollowing linkFilter) {
+	inTrap := a.checkRepeats(n)
 	for i := range v.links {
 		l := &v.links[i]
-		if a.result.Census.add(l); !l.Agree {
-			a.disagreement(n, l)
+		a.result.Census.add(l)
+		if !l.Agree {
+			a.reportDisagreement(n, l)
 		}
 		if l.Kind == page.Other || l.to.Host == "" || !a.client.Owns(l.to) || strings.HasPrefix(l.Href, "#") {
 			continue
 		}
 		relative := weburl.IsDocumentRelative(l.Href)
-		n.hasRelative = n.hasRelative || relative
+		n.hasRelativeLink = n.hasRelativeLink || relative
 		how := byAsset
 		if l.Kind == page.Anchor {
 			how = byAnchor
@@ -137,22 +146,24 @@ func (a *audit) recordLinks(n *node, v *visit) {
 		}
 		// What a trap leads to is junk, and would use up the crawl.
 		if relative && n.catchAll != nil {
-			a.traps.suspect(n, l)
+			a.traps.add(n.url, l)
 			continue
 		}
-		if repeats || how == byAnchor && (v.NoFollow || !a.admitFacet(n, v, l.to)) {
+		if inTrap || how == byAnchor && (v.NoFollow || !a.admitFacet(n, v, l.to)) {
 			continue
 		}
-		if to := a.enqueue(l.to, n, how); to != nil && !slices.Contains(to.holders, n) {
-			if to.links++; len(to.holders) < maxHolders {
-				to.holders = append(to.holders, n)
-			}
+		to := a.nodes[asRequested(l.to)]
+		if to == nil && isWorthFollowing(l.to) {
+			to = a.enqueue(l.to, n, how)
+		}
+		if to != nil {
+			a.link(n, to)
 			to.outright = to.outright || !relative
 		}
 	}
 }
 
-func (a *audit) disagreement(n *node, l *link) {
+func (a *audit) reportDisagreement(n *node, l *link) {
 	cause, fix := "other", "write it as a plain path or a whole URL"
 	switch href := strings.TrimSpace(l.Href); {
 	case strings.ContainsAny(href, "\t\r\n"):
@@ -165,18 +176,4 @@ func (a *audit) disagreement(n *node, l *link) {
 	shown := cmp.Or(l.to, n.url)
 	a.findings.add(finding.Warning, "link_parsers_disagree", cause, shown, n, "%.200q leads a browser (WHATWG) to %.300s and a crawler (RFC 3986) to %.300s: %s",
 		l.Href, cmp.Or(l.WHATWG, "no web URL"), cmp.Or(l.RFC3986, "no web URL"), fix)
-}
-
-func (a *audit) recordCanonical(n *node, v *visit) {
-	if v.Canonical == "" || n.catchAll != nil {
-		return
-	}
-	switch named := newLink(v.baseAt(n.url), page.Link{Href: v.Canonical}).to; {
-	case named.Host == "":
-		a.findings.add(finding.Error, "canonical_mismatch", "no URL", n.url, nil, "rel=canonical is %.200q, which is no web URL: write the page's own address", v.Canonical)
-	case !a.client.Owns(named):
-		a.findings.add(finding.Warning, "canonical_mismatch", "other site", n.url, nil, "rel=canonical names %.300s, on another site: unless this is a copy of that page, write the page's own address", named)
-	default:
-		n.canonical = a.enqueue(named, n, byCanonical)
-	}
 }

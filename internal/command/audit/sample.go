@@ -14,7 +14,7 @@ const (
 	maxQueries = 3
 )
 
-// kind is what may give a page other doors than the next.
+// kind is what may make a page open under other spellings than the next one does.
 type kind struct{ slash, file, query, escape, relative, twin bool }
 
 // sample chooses pages of every kind in turn, then some that are locked, and
@@ -31,15 +31,17 @@ func (a *audit) sample() []*node {
 		case n.catchAll == nil:
 			pages = append(pages, n)
 			stems[stem(n)]++
-		case n.catchAll.Shell && n.hasRelative:
+		case n.catchAll.Shell && n.hasRelativeLink:
 			shells = append(shells, n)
 		}
 	}
+	// A page's turn is the number of pages of its kind before it.
 	turn, ofKind, ofPath := map[*node]int{}, map[kind]int{}, map[string]int{}
 	pages = slices.DeleteFunc(pages, func(n *node) bool {
 		p := n.url.Path()
-		k := kind{strings.HasSuffix(p, "/"), isFile(p), strings.Contains(n.url.Query(), "&"), strings.Contains(p, "%"), n.hasRelative, stems[stem(n)] > 1}
-		if ofPath[p]++; ofPath[p] > maxQueries && ofKind[k] > 0 {
+		k := kind{strings.HasSuffix(p, "/"), isFile(p), strings.Contains(n.url.Query(), "&"), strings.Contains(p, "%"), n.hasRelativeLink, stems[stem(n)] > 1}
+		ofPath[p]++
+		if ofPath[p] > maxQueries && ofKind[k] > 0 {
 			return true
 		}
 		turn[n] = ofKind[k]

@@ -23,6 +23,14 @@ type spelling struct {
 	respell func(u canon.URL) canon.URL
 }
 
+// advice says how to close the spelling. A redirect would take campaign tags away before scripts can read them.
+func (s spelling) advice() string {
+	if s.name == "tracking_params" {
+		return "keep campaign tags from the origin and its caches with " + s.fix + ", and give pages a rel=canonical"
+	}
+	return "redirect it with " + s.fix
+}
+
 const byDefault = "the canonical directive, which needs no option for it"
 
 var spellings = []spelling{
@@ -40,8 +48,12 @@ var spellings = []spelling{
 	{"hex_case", byDefault, false, inPath(otherHexCase)},
 	{"host_case", byDefault, true, inHost(func(name, port string, _ canon.URL) string { return strings.ToUpper(name) + port })},
 	{"default_port", byDefault, true, func(u canon.URL) canon.URL {
-		if _, port := urlbyte.SplitHostPort(u.Host); port == "" {
-			u.Host += map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+		switch _, port := urlbyte.SplitHostPort(u.Host); {
+		case port != "":
+		case u.Scheme == "https":
+			u.Host += ":443"
+		default:
+			u.Host += ":80"
 		}
 		return u
 	}},
@@ -71,9 +83,9 @@ var spellings = []spelling{
 		return strings.TrimSuffix(p, "/") + ".html"
 	})},
 	{"path_case", "lowercase_path", false, inPath(func(p string) string {
-		return changeLetter(p, func(c byte) string { return string(rune(c ^ 0x20)) })
+		return changeLetter(p, func(c byte) string { return otherCase(string(rune(c))) })
 	})},
-	{"tracking_params", "drop_params preset:tracking, or ignore_params with rel=canonical", false, func(u canon.URL) canon.URL {
+	{"tracking_params", "ignore_params preset:tracking", false, func(u canon.URL) canon.URL {
 		return withPair(u, "utm_source=audit")
 	}},
 	{"param_order", "sort_params", false, func(u canon.URL) canon.URL {
@@ -121,12 +133,19 @@ func insertSegment(p, text string) string {
 func changeLetter(p string, change func(byte) string) string {
 	for i := 0; i < len(p); {
 		c, next := urlbyte.Next(p, i)
-		if next == i+1 && urlbyte.Lower(c)-'a' < 26 {
+		if next == i+1 && urlbyte.Lower(c) >= 'a' && urlbyte.Lower(c) <= 'z' {
 			return p[:i] + change(c) + p[next:]
 		}
 		i = next
 	}
 	return p
+}
+
+func otherCase(letter string) string {
+	if lower := strings.ToLower(letter); lower != letter {
+		return lower
+	}
+	return strings.ToUpper(letter)
 }
 
 var escapes = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)

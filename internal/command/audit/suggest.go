@@ -46,6 +46,7 @@ type mending struct {
 	pinned     []canon.URL
 	guard      bool
 	filters    []string
+	calendars  []string    // the guard's lines
 	redirected []canon.URL // one address for each spelling that the site redirects
 }
 
@@ -53,8 +54,16 @@ func (m *mending) needs(spelling string, u canon.URL, pin bool) {
 	if m.spellings == nil {
 		m.spellings = map[string]bool{}
 	}
-	if m.spellings[spelling] = true; pin {
+	m.spellings[spelling] = true
+	if pin {
 		m.pinned = append(m.pinned, u)
+	}
+}
+
+func (m *mending) addCalendar(line string) {
+	m.guard = true
+	if !slices.Contains(m.calendars, line) {
+		m.calendars = append(m.calendars, line)
 	}
 }
 
@@ -79,7 +88,7 @@ func (a *audit) suggest() string {
 	if found["trailing_slash"] || found["index_html"] || found["html_extension"] {
 		lines = append(lines, a.suggestSlash()...)
 	}
-	add("tracking_params", "# If scripts read campaign tags, write ignore_params, and give pages a rel=canonical.", "drop_params preset:tracking")
+	add("tracking_params", "# Campaign tags stay in the address for analytics, and reach neither the origin nor a cache key.", "ignore_params preset:tracking", "no_vary_search")
 	add("param_order", "sort_params")
 	if !a.mend.guard {
 		return report.Block(lines, nil)
@@ -106,10 +115,16 @@ func (a *audit) suggestSlash() []string {
 		without += a.habits.html
 	}
 	withSlash := a.habits.slash > without
-	if !a.mend.spellings["trailing_slash"] && (a.mend.spellings["html_extension"] && !withSlash || !a.mend.spellings["html_extension"] && withSlash || a.habits.slash+without == 0) {
-		return nil // stripping leads to the links' form by itself
+	// Without its index file a path ends in a slash, and without its extension it does not.
+	strippingGivesSlash := !a.mend.spellings["html_extension"]
+	hasHabit := a.habits.slash+without > 0
+	if !a.mend.spellings["trailing_slash"] && (strippingGivesSlash == withSlash || !hasHabit) {
+		return nil
 	}
-	option := map[bool]string{true: "trailing_slash add", false: "trailing_slash remove"}
+	usual, exception := "trailing_slash remove", "trailing_slash add"
+	if withSlash {
+		usual, exception = exception, usual
+	}
 	var others []string
 	for _, u := range a.mend.pinned {
 		p := weburl.Respell(u).Path()
@@ -119,9 +134,9 @@ func (a *audit) suggestSlash() []string {
 		}
 	}
 	if others == nil {
-		return []string{option[withSlash]}
+		return []string{usual}
 	}
-	return []string{option[withSlash], "# These work only in the other form, or their links or access rules do.", "path " + strings.Join(others, " ") + " {", option[!withSlash], "}"}
+	return []string{usual, "# These work only in the other form, or their links or access rules do.", "path " + strings.Join(others, " ") + " {", exception, "}"}
 }
 
 // suggestGuard names the deep links of a single-page app, which the guard would refuse otherwise.
@@ -129,7 +144,8 @@ func (a *audit) suggestGuard() []string {
 	lines := []string{}
 	var routes []string
 	for _, n := range a.order {
-		if p := weburl.Respell(n.url).Path(); n.catchAll != nil && n.catchAll.Shell && n.outright && n.isHTML && report.IsToken(p) && !slices.Contains(routes, p) && len(routes) < maxRoutes {
+		isDeepLink := n.catchAll != nil && n.catchAll.Shell && n.outright && n.isHTML
+		if p := weburl.Respell(n.url).Path(); isDeepLink && report.IsToken(p) && !slices.Contains(routes, p) && len(routes) < maxRoutes {
 			routes = append(routes, p)
 		}
 	}
@@ -144,6 +160,7 @@ func (a *audit) suggestGuard() []string {
 	if a.mend.filters != nil {
 		lines = append(lines, "facets 1 "+strings.Join(a.mend.filters, " "))
 	}
+	lines = append(lines, a.mend.calendars...)
 	if len(lines) == 0 {
 		lines = append(lines, "depth 3")
 	}

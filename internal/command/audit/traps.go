@@ -30,16 +30,16 @@ type trapStart struct {
 	href string
 }
 
-func (t *traps) suspect(n *node, l *link) {
+func (t *traps) add(from canon.URL, l *link) {
 	if l.Kind == page.Anchor && len(t.starts) < maxTraps && !slices.ContainsFunc(t.starts, func(s trapStart) bool { return s.href == l.Href }) {
-		t.starts = append(t.starts, trapStart{n.url, strings.Clone(l.Href)})
+		t.starts = append(t.starts, trapStart{from, strings.Clone(l.Href)})
 	}
 }
 
 func isTrap(u canon.URL) bool { return suspect.Repeats(u.Path(), maxRepeats) }
 
-// repeats reports a page that the crawl reached by ever deeper links, though it is no catch-all.
-func (a *audit) repeats(n *node) bool {
+// checkRepeats reports a page that the crawl reached by ever deeper links, though it is no catch-all.
+func (a *audit) checkRepeats(n *node) bool {
 	if n.outright || !isTrap(n.url) {
 		return false
 	}
@@ -66,7 +66,7 @@ func (a *audit) checkCatchAlls(ctx context.Context, start canon.URL) {
 			"any path under %s/ answers 200, with %s: answer 404 for paths that do not exist, or add a guard", c.Scope.Base.Target, what)
 		for _, l := range readDocument(c.Sample).links {
 			if weburl.IsDocumentRelative(l.Href) {
-				a.traps.suspect(&node{url: c.Sample.URL}, &l)
+				a.traps.add(c.Sample.URL, &l)
 			}
 		}
 	}
@@ -78,15 +78,15 @@ func (a *audit) checkCatchAlls(ctx context.Context, start canon.URL) {
 	})
 }
 
-// descend follows one link again and again. It returns the way, if each step led to a deeper page with that link.
+// descend follows one link again and again. It returns the steps, if each step led to a deeper page with that link.
 func (a *audit) descend(ctx context.Context, s trapStart) *web.Trail {
-	way := &web.Trail{}
-	for u := s.from; way.Hops() < trapSteps; {
+	steps := &web.Trail{}
+	for u := s.from; steps.Hops() < trapSteps; {
 		t := web.Follow(ctx, a.fetch, u)
-		if t.Err != nil || !t.Response.OK() || way.Hops() >= 0 && depth(t.End()) <= depth(way.End()) {
+		if t.Err != nil || !t.Response.OK() || len(steps.URLs) > 0 && pathDepth(t.End()) <= pathDepth(steps.End()) {
 			return nil
 		}
-		way.URLs = append(way.URLs, t.End())
+		steps.URLs = append(steps.URLs, t.End())
 		d := readDocument(t.Response)
 		i := slices.IndexFunc(d.links, func(l link) bool { return l.Href == s.href })
 		if i < 0 || d.NoFollow {
@@ -94,7 +94,7 @@ func (a *audit) descend(ctx context.Context, s trapStart) *web.Trail {
 		}
 		u = d.links[i].to
 	}
-	return way
+	return steps
 }
 
-func depth(u canon.URL) int { return strings.Count(strings.TrimSuffix(u.Path(), "/"), "/") }
+func pathDepth(u canon.URL) int { return strings.Count(strings.TrimSuffix(u.Path(), "/"), "/") }
