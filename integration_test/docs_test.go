@@ -26,7 +26,7 @@ func docs() (names []string) {
 
 // A block that starts with the directive is loaded inside a site.
 func TestEveryCaddyfileInTheDocsLoads(t *testing.T) {
-	dir := folder(t, map[string]string{"dist/sitemap.xml": readDoc("examples/site/sitemap.xml"), "routes.txt": "/users/:id"})
+	dir := folder(t, map[string]string{"dist/sitemap.xml": readDoc("examples/site/sitemap.xml"), "routes.txt": "/users/:id", "dist/_redirects": "/old /new", "moved.csv": "/old,/new"})
 	loaded := 0
 	for _, name := range docs() {
 		for _, block := range regexp.MustCompile("(?s)```(caddyfile|json)\n(.*?)```").FindAllStringSubmatch(readDoc(name), -1) {
@@ -55,6 +55,7 @@ func TestDocsNameEveryOptionAndFlag(t *testing.T) {
 		}
 	}
 	for command, doc := range map[string]string{
+		"redirects check": "redirects", "version": "install",
 		"explain": "commands", "replay": "logs", "compare": "logs", "routes": "routes", "report": "commands", "dedupe": "lists", "sitemap check": "lists", "sitemap build": "lists", "audit": "audit",
 	} {
 		text := readDoc("docs/commands.md") + readDoc("docs/"+doc+".md")

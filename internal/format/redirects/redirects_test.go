@@ -36,7 +36,7 @@ func TestATableReadsTheSameHoweverItWasSaved(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("from\tto\tstatus\r\n/a\t/b,c\t302\r\n/é\thttps://x.example/\t\r\n")
 	for how, text := range map[string]string{
 		"no header":     "/a,\"/b,c\",302\n/é,https://x.example/\n",
-		"semicolons":    "sep=;\r\nOld URL;New URL;Status code\r\n/a;/b,c;302\r\n/é;https://x.example/;\r\n;;\r\n",
+		"semicolons":    "sep=;\r\nOld URL;New URL;Status code\r\n/a;/b,c;3,02E+02\r\n/é;https://x.example/;\r\n;;\r\n",
 		"a title":       "\ufeffRedirects for,https://example.com/\n,,\nsource,target,status\n\n/a, \"/b,c\", 302.0\n /é ,https://x.example/,",
 		"other columns": "#,Type,Redirect to,Note,Redirect from\n1,Temporary,\"/b,c\",\"two\nlines\",/a\n2,,https://x.example/,5\" disk,/é\n",
 		"unknown words": "Quelle|Ziel|Art\n/a|/b,c|302 Found\n/é|https://x.example/\n",

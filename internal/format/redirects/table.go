@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -92,21 +93,21 @@ func (l *layout) swallowedRows(cell string) bool {
 	return false
 }
 
-// parseStatus reads "301", "301.0", "301 Moved Permanently" or "permanent". An empty cell gives 0.
+// parseStatus reads a number in any of a spreadsheet's formats, "301 Moved
+// Permanently", "permanent" or "temporary". An empty cell gives 0.
 func parseStatus(cell string) (int, error) {
-	digits := cell
-	if end := strings.IndexAny(cell, " .,!"); end >= 0 {
-		digits = cell[:end]
-	}
+	word, _, _ := strings.Cut(strings.TrimSuffix(cell, "!"), " ")
 	switch {
 	case cell == "":
 		return 0, nil
-	case isStatus(digits):
-		return strconv.Atoi(digits)
-	case strings.EqualFold(digits, "permanent"):
+	case strings.EqualFold(word, "permanent"):
 		return http.StatusMovedPermanently, nil
-	case strings.EqualFold(digits, "temporary"):
+	case strings.EqualFold(word, "temporary"):
 		return http.StatusFound, nil
 	}
-	return 0, fmt.Errorf("%.200q is no status: write one such as 301, 302 or 410, or name the columns in a header, as in source,target,status", cell)
+	number, err := strconv.ParseFloat(strings.Replace(word, ",", ".", 1), 64)
+	if err != nil || number < 100 || number > 999 || number != math.Trunc(number) {
+		return 0, fmt.Errorf("%.200q is no status: write one such as 301, 302 or 410, or name the columns in a header, as in source,target,status", cell)
+	}
+	return int(number), nil
 }

@@ -86,6 +86,7 @@ func TestMovedPages(t *testing.T) {
 			"/old 301 /new\n/old/ 301 /new\n/dir 302 /new\n/%6Fld// 301 /new\n/Old pass\n/older pass\n/ 301 /home"},
 		{"every folded spelling takes one hop", folding, "/Old.html /New.html\n/Blog/* /news/:splat",
 			"http://www.example.com/OLD/index.html?a=1 301 https://example.com/new/?a=1\n/old/ 301 /new/\n/BLOG/A.html 301 /news/a/"},
+		{"a decomposed source matches composed too", "", "/cafe\u0301 /a\n/e\u0301/* /b", "/caf%C3%A9 301 /a\n/cafe%CC%81 301 /a\n/%C3%A9/x 301 /b"},
 		{"the first match wins", "", "/a/* /splat\n/a/b /exact\n/c/d /exact\n/c/:x /placeholder\n/c/* /splat",
 			"/a/b 301 /splat\n/c/d 301 /exact\n/c/e 301 /placeholder\n/c/e/f 301 /splat\n/c 301 /splat"},
 		{"variables are filled in", "", "/n/:year/:y /b/:y-:year\n/r-* /v:splat\n/i/*.jpg /img/:splat.webp\n/p/:c /p?code=:c\n/wiki/Help:Me /help",

@@ -3,6 +3,8 @@ package moved
 import (
 	"fmt"
 	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/internal/url/nfc"
 )
 
 // MaxPatterns is how many lines of a table may have a variable or a query in their source.
@@ -54,7 +56,12 @@ func (b *Builder) Add(line Line) error {
 	host := HostName(parsed.source.Host)
 	p := parsed.pattern
 	if p == nil {
-		b.addRecord(record{e, host, b.folding.Path(parsed.source.Path()), parsed.target})
+		key := b.folding.Path(parsed.source.Path())
+		b.addRecord(record{e, host, key, parsed.target})
+		// A file may hold its accents decomposed, as a Mac saves them. Links seldom do.
+		if composed := nfc.Compose(key); composed != key {
+			b.addRecord(record{e, host, composed, parsed.target})
+		}
 		return nil
 	}
 	p.entry, p.host, p.sources = e, host, parsed.path.spellings(b.folding.Path)

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/internal/url/nfc"
 )
 
 // partKind tells literal text from the two kinds of variable.
@@ -116,13 +118,13 @@ func sampleOf(variable part) string {
 	return placeholderSample
 }
 
-// spellings returns the template of a path as it is written and, if that
-// differs, as the policy folds it. Neither ends in a slash.
+// spellings returns the template of a path as it is written and, where that
+// differs, as the policy folds it and with its accents composed. None ends in a slash.
 func (t template) spellings(fold func(path string) string) []template {
 	variables := t.variables()
 	written := strings.TrimRight(t.fill(sampleOf), "/")
 	var all []template
-	for _, path := range slices.Compact([]string{written, fold(written)}) {
+	for _, path := range slices.Compact([]string{written, fold(written), nfc.Compose(fold(written))}) {
 		if len(samples.FindAllString(path, -1)) != len(variables) {
 			continue // the line's own text holds a sample, or a dot segment took one away
 		}
