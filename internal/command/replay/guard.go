@@ -7,10 +7,29 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/learn"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 )
 
 // guardDepth is the default of the guard's depth.
 const guardDepth = 3
+
+// suspicions remembers the judge's answers for recent URLs, which logs repeat.
+type suspicions [1 << 12]struct {
+	judge  *suspect.Judge
+	url    uint64
+	reason string
+}
+
+func (s *suspicions) of(judge *suspect.Judge, v *visit) string {
+	if suspect.WantsSubresource(v.Header) {
+		return judge.SuspectRequest(v.upstream, v.Header)
+	}
+	recent := &s[v.upstreamHash%uint64(len(s))]
+	if recent.judge != judge || recent.url != v.upstreamHash {
+		recent.judge, recent.url, recent.reason = judge, v.upstreamHash, judge.Suspect(v.upstream)
+	}
+	return recent.reason
+}
 
 // deepPages learns routes from the pages that a guard judges, or would if there were one.
 type deepPages struct{ learner *learn.Learner }

@@ -46,6 +46,7 @@ type Replay struct {
 	timeline      timeline
 	endless       endless
 	deepPages     deepPages
+	suspicions    suspicions
 	moves         *topk.Counter[move, moveInfo]
 	// evidence is gathered along the way, unless a survey has done so.
 	evidence *evidence
@@ -98,6 +99,7 @@ func (p *Replay) skip(file string, line int, reason string) {
 type visit struct {
 	*accesslog.Entry
 	asked, upstream canon.URL
+	upstreamHash    uint64
 	policy          *rules.Policy
 	action          rules.Action
 	// newSpelling and newResource are how many distinct URLs this one stands for,
@@ -191,7 +193,7 @@ func (p *Replay) study(v *visit) {
 		key = hashURL(v.upstream)
 		p.resources.add(v, key)
 	}
-	v.newResource = p.after.add(key)
+	v.upstreamHash, v.newResource = key, p.after.add(key)
 	p.crawlers.add(v)
 	p.endless.add(v)
 	if !p.surveyed {
@@ -214,7 +216,7 @@ func (p *Replay) judge(h *sites.Handler, v *visit) {
 		return
 	}
 	p.result.lacksSitemap = p.result.lacksSitemap || judge.Known.Origin != nil
-	reason := judge.SuspectRequest(v.upstream, v.Header)
+	reason := p.suspicions.of(judge, v)
 	if reason != "" {
 		p.result.GuardSuspects++
 		p.deepPages.addSuspect(v, reason)

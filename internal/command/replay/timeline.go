@@ -59,7 +59,7 @@ func (t *timeline) add(e *accesslog.Entry, action rules.Action) {
 	} else if action == rules.Redirect && e.Status/100 == 3 {
 		one.Redirected = 1
 	}
-	t.statuses[max(0, e.Status)].add(one)
+	t.statuses[e.Status].add(one)
 	if e.Time.IsZero() {
 		return
 	}

@@ -20,11 +20,11 @@ func (p *parser) parseCommon(line string, e *Entry) error {
 	request, rest := quoted(line[quote:])
 	code, rest := word(rest)
 	size, rest := word(rest)
-	var err error
-	if e.Status, err = strconv.Atoi(code); err != nil || len(code) != 3 {
+	number, err := strconv.ParseUint(code, 10, 16)
+	if err != nil || len(code) != 3 {
 		return errFormat
 	}
-	e.Bytes = parseSize(size)
+	e.Status, e.Bytes = int(number), parseSize(size)
 	e.Referrer, rest = quoted(rest)
 	e.UserAgent, _ = quoted(rest)
 

@@ -196,3 +196,26 @@ func BenchmarkCaddyJSON(b *testing.B) {
 		}
 	})
 }
+
+func TestEachOfManyLinesKeepsItsOwnHeader(t *testing.T) {
+	t.Parallel()
+	const n = 10 * batchLines
+	var log strings.Builder
+	for i := range n {
+		fmt.Fprintf(&log, `{"request":{"method":"GET","uri":"/%d","headers":{"X-%[1]d":["a","/%[1]d"]}},"status":200}`+"\n", i)
+	}
+	seen, stop := 0, errors.New("stop")
+	reader := Reader{Entry: func(e *Entry) error {
+		if values := e.Header[fmt.Sprint("X-", seen)]; len(e.Header) != 1 || len(values) != 2 || values[1] != e.Target {
+			t.Fatalf("request %d is for %s with %v", seen, e.Target, e.Header)
+		}
+		seen++
+		if seen == n/2 {
+			return stop
+		}
+		return nil
+	}}
+	if err := reader.Read("log", strings.NewReader(log.String())); !errors.Is(err, stop) || seen != n/2 {
+		t.Errorf("%d requests, then %v", seen, err)
+	}
+}

@@ -2,6 +2,7 @@ package accesslog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,27 +32,19 @@ func (r *Reader) Read(name string, source io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	p := parser{format: r.Format}
 	lines := input.NewLines(text).CutLong()
-	var e Entry
 	firstSkipped, found := "", false
-	for number, raw := range lines.All() {
-		if len(bytes.TrimSpace(raw)) == 0 {
-			continue
-		}
-		line := string(raw)
-		switch err := p.parse(line, &e); {
-		case err == nil:
+	for line := range parseAhead(lines, r.Format) {
+		switch {
+		case line.err == nil:
 			found = true
-			if err := r.Entry(&e); err != nil {
-				return fmt.Errorf("%s:%d: %w", name, number, err)
+			if err := r.Entry(&line.entry); err != nil {
+				return fmt.Errorf("%s:%d: %w", name, line.number, err)
 			}
-		case !errors.Is(err, errComment):
-			if firstSkipped == "" {
-				firstSkipped = line
-			}
+		case !errors.Is(line.err, errComment):
+			firstSkipped = cmp.Or(firstSkipped, line.text)
 			if r.Skip != nil {
-				r.Skip(name, number, err.Error())
+				r.Skip(name, line.number, line.err.Error())
 			}
 		}
 	}

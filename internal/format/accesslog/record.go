@@ -32,10 +32,11 @@ func (p *parser) finish(e *Entry) error {
 		Referrer: r[referrer], UserAgent: r[userAgent], Location: r[location], ContentType: r[contentType],
 	}
 	if r[status] != "" {
-		var err error
-		if e.Status, err = strconv.Atoi(r[status]); err != nil || len(r[status]) != 3 && e.Status != 0 {
+		code, err := strconv.ParseUint(r[status], 10, 16)
+		if err != nil || len(r[status]) != 3 && code != 0 {
 			return errFormat
 		}
+		e.Status = int(code)
 	}
 	e.Method, e.Target = r.request()
 	if !isMethod(e.Method) || e.Target == "" {
