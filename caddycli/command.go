@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -158,6 +158,9 @@ func writePage(name string, document *report.Document) error {
 	return output.WriteFile(name, document.WriteHTML)
 }
 
+// inputName matches the names of sitemaps and logs, rotated ones such as access.log.1 too.
+var inputName = regexp.MustCompile(`(?i)\.(?:xml|gz|zst|bz2|jsonl|log(?:[.-][\d-]+)?)$`)
+
 // checkOutput refuses, before any work is done, an output file that cannot be
 // written or that is one of the inputs.
 func checkOutput(flag, name string, inputs []string) error {
@@ -174,7 +177,7 @@ func checkOutput(flag, name string, inputs []string) error {
 		}
 	}
 	// A flag whose value was forgotten takes the first input for it.
-	if ending := strings.ToLower(filepath.Ext(name)); ending == ".xml" || ending == ".gz" || ending == ".log" {
+	if inputName.MatchString(name) {
 		return fmt.Errorf("%s %s would overwrite a sitemap or a log: name another file", flag, name)
 	}
 	return nil

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -57,7 +55,7 @@ func (f *compareFlags) read(c *command) (*compare.Comparison, error) {
 		return nil, usageError(c.Command, errors.New("name at least two of --sitemap, --crawl and --log"))
 	}
 	inputs := slices.Concat(f.sitemaps, f.crawls, f.logs, []string{c.config})
-	if err := errors.Join(checkReportFile("--html", f.htmlFile, inputs), checkReportFile("--csv", f.csvFile, inputs)); err != nil {
+	if err := errors.Join(checkOutput("--html", f.htmlFile, inputs), checkOutput("--csv", f.csvFile, inputs)); err != nil {
 		return nil, err
 	}
 	options := compare.Options{Column: f.column, Notice: func(text string) { warn("%s", text) }}
@@ -73,8 +71,7 @@ func (f *compareFlags) read(c *command) (*compare.Comparison, error) {
 			return nil, err
 		}
 	}
-	// The table holds no pointers, so collecting often is cheap, and it keeps the peak near the table's size.
-	debug.SetGCPercent(25)
+	collectOften()
 	comparison := compare.New(options)
 	for _, view := range []struct {
 		files []string
@@ -94,9 +91,11 @@ func (f *compareFlags) write(c *command, comparison *compare.Comparison) error {
 			examined = append(examined, report.Figure{Label: []string{"Sitemap", "Crawl", "Log"}[i], Value: strings.Join(files, ", ")})
 		}
 	}
+	if c.config != "" {
+		examined = append(examined, c.policyExamined())
+	}
 	summary := comparison.Summary()
 	document := comparison.Document(summary, examined)
-	document.Time = time.Now()
 	var err error
 	switch c.format {
 	case "json":
@@ -110,7 +109,7 @@ func (f *compareFlags) write(c *command, comparison *compare.Comparison) error {
 		err = errors.Join(err, output.WriteFile(f.csvFile, comparison.WriteCSV))
 	}
 	if f.htmlFile != "" {
-		err = errors.Join(err, output.WriteFile(f.htmlFile, document.WriteHTML))
+		err = errors.Join(err, writePage(f.htmlFile, document))
 	}
 	return err
 }

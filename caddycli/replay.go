@@ -6,12 +6,10 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/caddycanonical/caddy-canonical/internal/cli/output"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/command/replay"
@@ -44,7 +42,7 @@ under the policy that it suggests.`, "text", "json")
 		if *against != "" {
 			client, err = net.client("--against", *against)
 		}
-		err = errors.Join(err, options.SetPeriod(*since, *until, time.Now()), checkReportFile("--html", *htmlFile, slices.Concat(logs, []string{c.config})))
+		err = errors.Join(err, options.SetPeriod(*since, *until, time.Now()), checkOutput("--html", *htmlFile, slices.Concat(logs, []string{c.config})))
 		if err != nil {
 			return err
 		}
@@ -145,34 +143,6 @@ func (f *logFormat) parse() (*accesslog.Format, error) {
 	return format, nil
 }
 
-// checkReportFile refuses an output file that cannot be written, that is one of the
-// inputs, or that is a log which a flag without its value took from them.
-func checkReportFile(flag, name string, inputs []string) error {
-	if err := output.Check(name); err != nil {
-		return err
-	}
-	target, err := os.Stat(name)
-	if err != nil {
-		return nil
-	}
-	for _, other := range inputs {
-		if info, err := os.Stat(other); err == nil && os.SameFile(info, target) {
-			return fmt.Errorf("%s %s is also an input: name another file", flag, name)
-		}
-	}
-	if target.Mode().IsRegular() && target.Size() > 0 && looksLikeLog(strings.ToLower(name)) {
-		return fmt.Errorf("%s %s would overwrite a log: give it a file such as report.%s", flag, name, strings.TrimPrefix(flag, "--"))
-	}
-	return nil
-}
-
-func looksLikeLog(name string) bool {
-	hasEnding := func(endings ...string) bool {
-		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
-	}
-	return hasEnding(".gz", ".zst", ".bz2", ".jsonl") || strings.Contains(name, ".log") && !hasEnding(".html", ".htm", ".csv")
-}
-
 // startBytesBar starts a bar for the size of the files. It fails if one is missing.
 func startBytesBar(names []string) (*progress.Bar, error) {
 	total := 0
@@ -195,8 +165,4 @@ func readWithProgress(names []string, read func(name string, file io.Reader) err
 	}
 	defer bar.Stop()
 	return eachFile(names, func(name string, file io.Reader) error { return read(name, bar.Reader(file)) })
-}
-
-func spares(htmlFile string, inputs []string) error {
-	return checkReportFile("--html", htmlFile, inputs)
 }

@@ -21,6 +21,8 @@ type Document struct {
 	// Examined says what the report is about: files, a site, a policy, a period.
 	// The web page opens with it, and a terminal does not show it.
 	Examined []Figure
+	// Scope is more of Examined, which the figures cannot be read without. A terminal shows it too.
+	Scope []Figure
 	// Time is when the report was made. The zero value is not shown.
 	Time time.Time
 	// Partial holds a sentence for each reason why something could not be checked.

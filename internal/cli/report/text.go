@@ -25,7 +25,7 @@ func (d *Document) WriteText(out io.Writer) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprintln(w, Safe(d.Title))
 	var figures Section
-	for _, f := range d.Figures {
+	for _, f := range slices.Concat(d.Scope, d.Figures) {
 		figures.Add(Text(f.Label), Text(f.Value))
 	}
 	figures.writeTable(w)

@@ -84,7 +84,7 @@ func (c *Comparison) Document(s *Summary, files []report.Figure) *report.Documen
 	figure(c.hasCrawl && c.hasSitemap, "Linked, not listed", unlisted)
 	figure(c.hasLog && c.hasSitemap, "Listed, never crawled", neverCrawled)
 	if s.FirstTime != nil {
-		d.Figures = append(d.Figures, report.Figure{Label: "Period of the log", Value: s.FirstTime.Format("2006-01-02") + " to " + s.LastTime.Format("2006-01-02")})
+		d.Scope = append(d.Scope, report.Figure{Label: "Period", Value: s.FirstTime.Format("2006-01-02") + " to " + s.LastTime.Format("2006-01-02")})
 	}
 	if s.SkippedLines > 0 {
 		d.Partial = []string{report.Plural(s.SkippedLines, "line") + " could not be read."}

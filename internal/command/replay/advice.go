@@ -24,10 +24,10 @@ const endingTraits = withSlash | withIndex | withExtension | fixedSlash
 
 var (
 	schemeChoice = choice{trait: overHTTP, sides: [2]string{"over HTTP", "over HTTPS"}}
-	wwwChoice    = choice{trait: onWWW, sides: [2]string{"with www", "without www"}}
-	caseChoice   = choice{trait: upperCase, sizesMustAgree: true, sides: [2]string{"with capitals", "in lower case"}}
+	wwwChoice    = choice{trait: onWWW, pagesCanVeto: true, sides: [2]string{"with www", "without www"}}
+	caseChoice   = choice{trait: upperCase, sizesMustAgree: true, pagesCanVeto: true, sides: [2]string{"with capitals", "in lower case"}}
 	indexChoice  = choice{trait: withIndex, alongWith: endingTraits, leftOut: withExtension, sides: [2]string{"with index.html", "without index.html"}}
-	endingChoice = choice{trait: withExtension, alongWith: endingTraits, leftOut: withIndex, sizesMustAgree: true, sides: [2]string{"with .html", "without .html"}}
+	endingChoice = choice{trait: withExtension, alongWith: endingTraits, leftOut: withIndex, sizesMustAgree: true, pagesCanVeto: true, sides: [2]string{"with .html", "without .html"}}
 	slashChoice  = choice{trait: withSlash, leftOut: fixedSlash, sides: [2]string{"with a slash", "without a slash"}}
 	idChoice     = choice{trait: withSession, sides: [2]string{"with a session ID", "without a session ID"}}
 	orderChoice  = choice{trait: unsorted, sides: [2]string{"in two orders of parameters", "with sorted parameters"}}

@@ -92,9 +92,11 @@ func TestAdviceAndWhatItRestsOn(t *testing.T) {
 	const www, bare = "https://www.example.com", "https://example.com"
 	for name, c := range map[string]struct{ log, want string }{
 		"one form, so nothing to mend": {pages(30, "200 /p#/"), ""},
+		"misspellings are no pages":    {pages(9, "200 //p#/") + pages(1, "200 /a", "200 /a/"), "trailing_slash: thin"},
 		"one pair":                     {pages(1, "301 /a", "200 /a/"), "trailing_slash: thin"},
 		"redirects both ways":          {pages(20, "301 /d#", "200 /d#/") + pages(2, "301 /f#/", "200 /f#"), "trailing_slash: split"},
-		"a few folders among pages":    {pages(3, "301 /d#", "200 /d#/") + pages(8, "200 /p#"), "trailing_slash: split"},
+		"redirects outweigh pages":     {pages(3, "301 /d#", "200 /d#/") + pages(8, "200 /p#"), "trailing_slash add: redirects"},
+		"www beside other sites":       {pages(3, "301 "+bare+"/p#", "200 "+www+"/p#") + pages(9, "200 https://blog.example.com/p#"), "www: split"},
 		"pages outweigh hits":          {pages(8, "200 /p#/") + pages(500, "200 /feed") + pages(1, "200 /a", "200 /a/"), "trailing_slash add: pages"},
 		"pages are split":              {pages(8, "200 /p#/", "200 /q#", "200 /a#", "200 /a#/"), "trailing_slash: split"},
 		"hits":                         {pages(4, "200 /p#/") + strings.Repeat(pages(4, "200 /p#"), 9), "trailing_slash remove: hits"},

@@ -46,10 +46,10 @@ func (r *Result) Document(logs []string, config string) *report.Document {
 	d := &report.Document{
 		Title:    "Replay of " + names,
 		Examined: []report.Figure{{Label: "Logs", Value: names}},
-		Figures:  r.figures(config), Findings: r.Findings, Advice: findingAdvice,
+		Scope:    r.scope(config), Figures: r.figures(), Findings: r.Findings, Advice: findingAdvice,
 		BlockTitle: "Caddyfile lines that the traffic suggests", Block: r.Caddyfile,
 		Sections: []report.Section{
-			r.redirectsSection(), r.ruleChart("Rewrites by rule", r.RewritesByRule), r.timeSection(), r.statusSection(), r.keysSection(),
+			r.redirectsSection(), r.timeSection(), r.ruleChart("Rewrites by rule", r.RewritesByRule), r.statusSection(), r.keysSection(),
 			r.resourcesSection(), r.crawlersSection(), r.adviceSection(), r.skippedSection(),
 		},
 	}
@@ -62,10 +62,10 @@ func (r *Result) Document(logs []string, config string) *report.Document {
 	return d
 }
 
-func (r *Result) figures(config string) []report.Figure {
+func (r *Result) scope(config string) []report.Figure {
 	policy := config
 	if r.Policy == "suggested" {
-		policy = "the suggested one"
+		policy = "the one that the traffic suggests"
 		if !slices.ContainsFunc(r.Advice, func(a Advice) bool { return a.Suggested }) {
 			policy = "the spelling rules alone"
 		}
@@ -76,7 +76,11 @@ func (r *Result) figures(config string) []report.Figure {
 	} else if r.Requests == 0 {
 		period = "no request falls in it"
 	}
-	figures := []report.Figure{{Label: "Period", Value: period}, {Label: "Policy", Value: policy}, {Label: "Requests", Value: report.Count(r.Requests).Text}}
+	return []report.Figure{{Label: "Period", Value: period}, {Label: "Policy", Value: policy}}
+}
+
+func (r *Result) figures() []report.Figure {
+	figures := []report.Figure{{Label: "Requests", Value: report.Count(r.Requests).Text}}
 	share := func(label string, n int64) {
 		figures = append(figures, report.Figure{Label: label, Value: fmt.Sprintf("%s (%s)", report.Count(n).Text, report.Share(n, r.Requests).Text)})
 	}

@@ -115,7 +115,8 @@ func (ev *evidence) add(e *accesslog.Entry, asked canon.URL, policy *rules.Polic
 	}
 	outcome := outcomeOf(e)
 	isFile, isPage := policy.IsFile(path)
-	if outcome == 0 || isFile && !isPage {
+	// What the origin does with a doubled slash or a dot segment says nothing of the page.
+	if outcome == 0 || isFile && !isPage || strings.Contains(path, "//") || strings.Contains(path, "/.") {
 		return
 	}
 	if e.Scheme == "" {

@@ -16,6 +16,9 @@ type choice struct {
 	leftOut traits
 	// sizesMustAgree reports that the two forms are often different pages.
 	sizesMustAgree bool
+	// pagesCanVeto reports that the origin's redirects do not decide where most
+	// pages have the other form, since those may be another site's or meant so.
+	pagesCanVeto bool
 	// sides names the forms, as in "with a slash".
 	sides [2]string
 }
@@ -150,7 +153,7 @@ func (c *choice) weigh(b balance) verdict {
 		return verdict{side, splitEvidence, c.bothWays(b)}
 	case clearMajority*loser.exclusive > winner.alone+b.both:
 		return verdict{side, splitEvidence, fmt.Sprintf("for %s the form %s is missing or another page", report.Plural(loser.exclusive, "page"), to)}
-	case winner.redirects >= enoughPages && loser.alone <= winner.alone+b.both:
+	case winner.redirects >= enoughPages && (!c.pagesCanVeto || loser.alone <= winner.alone+b.both):
 		return verdict{side, byRedirects, c.redirectsTo(side, b)}
 	case winner.strays >= enoughPages && winner.strays > loser.strays+loser.alone && clearMajority*winner.strays > winner.alone:
 		return verdict{side, splitEvidence, fmt.Sprintf("the origin redirects %s %s, and the log does not show where", report.Plural(winner.strays, "page"), to)}
@@ -170,7 +173,8 @@ func (c *choice) weighHits(b balance, pages string) verdict {
 		side = 1
 	}
 	winner, loser := &b.sides[side], &b.sides[1-side]
-	hits := fmt.Sprintf("%s answered both ways, %d times %s and %d %s", report.Plural(b.both, "page"), winner.hits, c.sides[side], loser.hits, c.sides[1-side])
+	hits := fmt.Sprintf("%s answered both ways, %s %s and %s %s", report.Plural(b.both, "page"),
+		report.Plural(winner.hits, "time"), c.sides[side], report.Count(loser.hits).Text, c.sides[1-side])
 	switch {
 	case b.both < enoughPages:
 		return verdict{side, thinEvidence, pages}
