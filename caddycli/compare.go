@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -71,7 +72,8 @@ func (f *compareFlags) read(c *command) (*compare.Comparison, error) {
 			return nil, err
 		}
 	}
-	collectOften()
+	// The table holds no pointers, so collecting very often is cheap, and keeps the peak near its size.
+	debug.SetGCPercent(15)
 	comparison := compare.New(options)
 	for _, view := range []struct {
 		files []string

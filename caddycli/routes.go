@@ -35,7 +35,10 @@ for standard input. It sends no request.`, "text", "json")
 		if err := readWithProgress(files, collector.Read); err != nil {
 			return err
 		}
-		result := collector.Result()
+		result, err := collector.Result()
+		if err != nil {
+			return err
+		}
 		if c.format == "json" {
 			return printJSON(result)
 		}

@@ -17,7 +17,7 @@ const (
 	crawl  = `Address,Content Type,Status Code,Indexability,Inlinks
 https://example.com/,text/html,200,Indexable,0
 http://example.com/hats?utm_source=x,text/html,200,Indexable,3
-https://example.com/seeded/,text/html,200,Indexable,0
+https://example.com/seeded/,text/html,200,Indexable,0.0
 https://example.com/new/,text/html,200,Indexable,1
 https://example.com/old,text/html,301,Non-Indexable,1
 https://example.com/cart/,text/html,200,Non-Indexable,9

@@ -4,6 +4,10 @@ import (
 	"errors"
 	"hash/maphash"
 	"iter"
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 // marks are what the three views say of a URL.
@@ -20,8 +24,9 @@ const (
 
 // row is one canonical URL. It holds no pointer, so that millions cost the garbage collector nothing.
 type row struct {
-	block, start             uint32 // where its text is
-	length                   uint16
+	// Its text is an origin, and then length bytes from start in a block.
+	start                    uint32
+	origin, block, length    uint16
 	marks                    marks
 	hits, searchHits, aiHits uint32
 }
@@ -30,10 +35,11 @@ const (
 	maxURLs    = 10_000_000
 	maxURLSize = 8 << 10
 	blockSize  = 1 << 20
+	maxBlocks  = 4 << 10
 	pageRows   = 1 << 14
 )
 
-var errTooMany = errors.New("the files hold more than 10 million distinct URLs: compare one section, or a shorter log, at a time")
+var errTooMany = errors.New("the files hold more than 10 million distinct URLs, or 4 GiB of them: compare one section, or a shorter log, at a time")
 
 // table holds the rows in the order of first appearance. It grows by pages and
 // blocks, so that it never holds two copies of itself.
@@ -44,9 +50,13 @@ type table struct {
 	index  map[uint64]uint32
 	pages  []*[pageRows]row
 	blocks [][]byte
+	// origins holds the first few, such as "https://example.com", which would else be a third of the text.
+	origins []string
 }
 
-func newTable() *table { return &table{seed: maphash.MakeSeed(), index: map[uint64]uint32{}} }
+func newTable() *table {
+	return &table{seed: maphash.MakeSeed(), index: map[uint64]uint32{}, origins: []string{""}}
+}
 
 func (t *table) at(number uint32) *row { return &t.pages[number/pageRows][number%pageRows] }
 
@@ -61,7 +71,7 @@ func (t *table) find(key []byte) *row {
 // add makes the row of a key that has none.
 func (t *table) add(key []byte, url string) (*row, error) {
 	number := uint32(len(t.index))
-	if number == maxURLs {
+	if number == maxURLs || len(t.blocks) >= maxBlocks {
 		return nil, errTooMany
 	}
 	if number%pageRows == 0 {
@@ -77,16 +87,33 @@ func (t *table) setURL(r *row, url string) {
 	if r.length > 0 && t.url(r) == url {
 		return
 	}
+	r.origin, url = t.cutOrigin(url)
 	if len(t.blocks) == 0 || len(t.blocks[len(t.blocks)-1])+len(url) > blockSize {
 		t.blocks = append(t.blocks, make([]byte, 0, blockSize))
 	}
 	last := len(t.blocks) - 1
-	r.block, r.start, r.length = uint32(last), uint32(len(t.blocks[last])), uint16(len(url))
+	r.block, r.start, r.length = uint16(last), uint32(len(t.blocks[last])), uint16(len(url))
 	t.blocks[last] = append(t.blocks[last], url...)
 }
 
 func (t *table) url(r *row) string {
-	return string(t.blocks[r.block][r.start : r.start+uint32(r.length)])
+	return t.origins[r.origin] + string(t.blocks[r.block][r.start:r.start+uint32(r.length)])
+}
+
+// cutOrigin returns the number of a URL's origin, or 0 if there is no room for it, and the rest of the URL.
+func (t *table) cutOrigin(url string) (origin uint16, rest string) {
+	const maxOrigins = 16
+	_, target := weburl.SplitAbsolute(url)
+	text := strings.TrimSuffix(url, target)
+	number := slices.Index(t.origins, text)
+	if number < 0 && len(t.origins) == maxOrigins {
+		return 0, url
+	}
+	if number < 0 {
+		number = len(t.origins)
+		t.origins = append(t.origins, strings.Clone(text))
+	}
+	return uint16(number), url[len(text):]
 }
 
 func (t *table) rows() iter.Seq[*row] {

@@ -38,9 +38,6 @@ type Collector struct {
 
 // Read reads a log, a list or a sitemap, plain or packed.
 func (c *Collector) Read(name string, source io.Reader) error {
-	if c.learner == nil {
-		c.learner = learn.New(maxNodes)
-	}
 	text, _, err := input.Text(source)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -49,6 +46,9 @@ func (c *Collector) Read(name string, source io.Reader) error {
 	if len(bytes.TrimSpace(head)) == 0 {
 		c.List.Notice("warning: " + name + " is empty")
 		return nil
+	}
+	if c.learner == nil {
+		c.learner = learn.New(maxNodes)
 	}
 	if accesslog.IsLog(head, c.Format) {
 		return c.readLog(name, text)
@@ -121,11 +121,14 @@ type Result struct {
 	SkippedLines int64 `json:"skipped_lines"`
 }
 
-// Result returns the routes of the files so far, of which there must be one.
-func (c *Collector) Result() *Result {
+// Result returns the routes of the files so far. It is an error if all were empty.
+func (c *Collector) Result() (*Result, error) {
+	if c.learner == nil {
+		return nil, errors.New("there is nothing to learn from, since every file is empty")
+	}
 	r := &Result{SkippedLines: c.skipped}
 	r.Routes, r.LeftOut = c.learner.Routes()
-	return r
+	return r, nil
 }
 
 // WriteText writes a routes file, with one bare pattern a line.

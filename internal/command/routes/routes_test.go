@@ -14,12 +14,16 @@ func learnFrom(c Collector, text string) (string, error) {
 	if err := c.Read("file", strings.NewReader(text)); err != nil {
 		return "", err
 	}
+	result, err := c.Result()
+	if err != nil {
+		return "", err
+	}
 	var file strings.Builder
-	if err := c.Result().WriteText(&file); err != nil {
+	if err := result.WriteText(&file); err != nil {
 		return "", err
 	}
 	var patterns []string
-	err := routefile.Read("routes.txt", strings.NewReader(file.String()), func(p route.Pattern) { patterns = append(patterns, string(p)) })
+	err = routefile.Read("routes.txt", strings.NewReader(file.String()), func(p route.Pattern) { patterns = append(patterns, string(p)) })
 	return strings.Join(patterns, " "), err
 }
 
@@ -46,6 +50,13 @@ func TestEachKindOfFileGivesARoutesFile(t *testing.T) {
 		if got, err := learnFrom(c.Collector, c.text); got != c.want || err != nil {
 			t.Errorf("%.60q: got %q (%v), want %q", c.text, got, err, c.want)
 		}
+	}
+}
+
+func TestEmptyFilesGiveNoRoutesFile(t *testing.T) {
+	t.Parallel()
+	if _, err := learnFrom(Collector{}, "\n"); err == nil {
+		t.Error("an empty list of routes would have the guard refuse every deep link")
 	}
 }
 

@@ -25,7 +25,7 @@ type Entry struct {
 	Referrer, UserAgent string
 	// Location and ContentType are the response's, in the few formats that have them.
 	Location, ContentType string
-	// Header, Peer and Client come from Caddy's log alone. Header is valid until the next line.
+	// Header, Peer and Client come from Caddy's log alone. Header is valid until the next entry.
 	Header       http.Header
 	Peer, Client string
 }

@@ -14,9 +14,7 @@ type parsedLine struct {
 	text   string
 	entry  Entry
 	err    error
-	// header and values are the room for the entry's header, kept from line to line.
-	header http.Header
-	values []string
+	header headerList // whose room is kept from line to line
 }
 
 // A batch ends at either bound.
@@ -36,9 +34,15 @@ func parseAhead(lines *input.Lines, format *Format) iter.Seq[*parsedLine] {
 		}
 		defer close(empty)
 		go fillBatches(lines, &parser{format: format}, empty, filled)
+		header := http.Header{}
 		for batch := range filled {
 			for i := range batch {
-				if !yield(&batch[i]) {
+				line := &batch[i]
+				if len(line.header.names) > 0 {
+					line.header.fill(header)
+					line.entry.Header = header
+				}
+				if !yield(line) {
 					return
 				}
 			}
@@ -61,9 +65,9 @@ func fillBatches(lines *input.Lines, p *parser, empty <-chan []parsedLine, fille
 		batch = batch[:len(batch)+1]
 		line := &batch[len(batch)-1]
 		line.number, line.text = number, string(raw)
-		p.json.header, p.json.values = line.header, line.values
+		p.json.header = headerList{line.header.names[:0], line.header.values[:0]}
 		line.err = p.parse(line.text, &line.entry)
-		line.header, line.values = p.json.header, p.json.values
+		line.header = p.json.header
 		size += len(raw)
 		if len(batch) == batchLines || size >= batchBytes {
 			filled <- batch

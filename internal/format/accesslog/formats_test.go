@@ -52,6 +52,7 @@ var samples = map[string]struct{ format, log, want string }{
 		want: `HEAD https://example.com|/a"😀 200 0 ||`,
 	},
 	"JSON with a decoded path": {log: `{"date":"2026-03-01T10:00:00Z","uri":"/a b","args":"x=1","status":200}`, want: "GET ://|/a%20b?x=1 200 0 ||"},
+	"a line of a JSON array":   {log: `{"time":1772359200,"path":"/a","status":404.0},`, want: "GET ://|/a 404 0 ||"},
 	"Google Cloud": {
 		log:  `{"httpRequest":{"requestMethod":"GET","requestUrl":"https://example.com/a","status":200,"responseSize":"5"},"timestamp":"2026-03-01T10:00:00.1Z"}`,
 		want: "GET https://example.com|/a 200 5 ||",

@@ -16,15 +16,34 @@ type jsonReader struct {
 	root jsonKey
 	// isCaddy reports that the line has a "request" object, as Caddy's has.
 	isCaddy bool
-	header  http.Header
-	values  []string // room for the header's values
+	header  headerList
+}
+
+// headerList is a request's header as the line gives it. It becomes a map only
+// on the goroutine that reads it, where one map stays in the processor's cache.
+type headerList struct {
+	names  []string // of each value
+	values []string
+}
+
+// fill makes a header hold the list and nothing else.
+func (l *headerList) fill(header http.Header) {
+	clear(header)
+	first := 0
+	for i, name := range l.names {
+		if name != l.names[first] {
+			first = i
+		}
+		header[name] = l.values[first : i+1 : i+1]
+	}
 }
 
 // jsonKey is a key that earlier lines had. Lines mostly have the same keys in the
 // same order, so a key is looked for where it last stood.
 type jsonKey struct {
-	text, name string
-	field      field
+	// quoted is the key as a line has it, with its quotes and colon.
+	quoted, name string
+	field        field
 	// opens reports that known keys may be nested under this one.
 	opens    bool
 	children []*jsonKey
@@ -41,11 +60,11 @@ const maxKeys = 300 // remembered of one object
 func (p *parser) parseJSON(line string, e *Entry) error {
 	r, j := &p.record, &p.json
 	*r = record{}
-	j.text, j.at, j.broken, j.record, j.isCaddy, j.values = line, 0, false, r, false, j.values[:0]
-	clear(j.header)
+	j.text, j.at, j.broken, j.record, j.isCaddy = line, 0, false, r, false
+	j.header = headerList{j.header.names[:0], j.header.values[:0]}
 	j.object(&j.root)
 	switch {
-	case j.broken || j.at != len(line):
+	case j.broken || line[j.at:] != "" && line[j.at:] != ",": // an array may have an object a line
 		return errJSON
 	case j.isCaddy && (r[method] == "" || r[logger] != "" && !isAccessLogger(r[logger])):
 		return errNotAccess
@@ -61,7 +80,7 @@ func (p *parser) parseJSON(line string, e *Entry) error {
 }
 
 func (j *jsonReader) addCaddyFields(e *Entry) {
-	e.Header, e.Peer, e.Client = j.header, j.record[peerAddress], j.record[clientAddress]
+	e.Peer, e.Client = j.record[peerAddress], j.record[clientAddress]
 	if e.Scheme == "" {
 		e.Scheme = "http"
 	}
@@ -82,7 +101,7 @@ func (j *jsonReader) object(parent *jsonKey) {
 	position := 0
 	for more := j.open('{', '}'); more; more = j.next('}') {
 		var key *jsonKey
-		key, position = parent.child(j.key(), position)
+		key, position = j.child(parent, position)
 		switch c := j.peek(); {
 		case c == '{' && key.name == "requestheaders":
 			j.headers()
@@ -102,19 +121,24 @@ func (j *jsonReader) object(parent *jsonKey) {
 	}
 }
 
-// child returns a key of an object, and the position at which to look for the next.
-func (k *jsonKey) child(text string, position int) (*jsonKey, int) {
-	if position < len(k.children) && k.children[position].text == text {
+// child reads a key of the object k. It also returns the position at which to look for the next.
+func (j *jsonReader) child(k *jsonKey, position int) (*jsonKey, int) {
+	j.peek()
+	if position < len(k.children) && strings.HasPrefix(j.text[j.at:], k.children[position].quoted) {
+		j.at += len(k.children[position].quoted)
 		return k.children[position], position + 1
 	}
+	start := j.at
+	text := j.key()
+	quoted := j.text[start:j.at]
 	for i, child := range k.children {
-		if child.text == text {
+		if child.quoted == quoted {
 			return child, i + 1
 		}
 	}
 	name := k.name + plainName(text)
-	child := &jsonKey{text: strings.Clone(text), name: name, field: fieldsByName[name], opens: parents[name] && name != k.name}
-	if len(k.children) < maxKeys {
+	child := &jsonKey{quoted: strings.Clone(quoted), name: name, field: fieldsByName[name], opens: parents[name] && name != k.name}
+	if len(k.children) < maxKeys && !j.broken {
 		k.children = append(k.children, child)
 	}
 	return child, len(k.children)
@@ -122,28 +146,25 @@ func (k *jsonKey) child(text string, position int) (*jsonKey, int) {
 
 // headers reads Caddy's request headers, each a list of values.
 func (j *jsonReader) headers() {
-	if j.header == nil {
-		j.header = http.Header{}
-	}
 	for more := j.open('{', '}'); more; more = j.next('}') {
-		name, first := j.key(), len(j.values)
-		if j.peek() == '[' {
-			for more := j.open('[', ']'); more; more = j.next(']') {
-				j.values = append(j.values, j.scalar())
-			}
-		} else {
-			j.values = append(j.values, j.scalar())
-		}
-		if len(j.values) == first {
+		name := j.key()
+		if j.peek() != '[' {
+			j.addHeader(name, j.scalar())
 			continue
 		}
-		j.header[name] = j.values[first:len(j.values):len(j.values)]
-		switch name {
-		case "User-Agent", "user-agent":
-			j.record[userAgent] = j.values[first]
-		case "Referer", "referer":
-			j.record[referrer] = j.values[first]
+		for more := j.open('[', ']'); more; more = j.next(']') {
+			j.addHeader(name, j.scalar())
 		}
+	}
+}
+
+func (j *jsonReader) addHeader(name, value string) {
+	j.header.names, j.header.values = append(j.header.names, name), append(j.header.values, value)
+	switch name {
+	case "User-Agent", "user-agent":
+		j.record[userAgent] = value
+	case "Referer", "referer":
+		j.record[referrer] = value
 	}
 }
 

@@ -32,8 +32,9 @@ func (p *parser) finish(e *Entry) error {
 		Referrer: r[referrer], UserAgent: r[userAgent], Location: r[location], ContentType: r[contentType],
 	}
 	if r[status] != "" {
-		code, err := strconv.ParseUint(r[status], 10, 16)
-		if err != nil || len(r[status]) != 3 && code != 0 {
+		digits := strings.TrimSuffix(r[status], ".0")
+		code, err := strconv.ParseUint(digits, 10, 16)
+		if err != nil || len(digits) != 3 && code != 0 {
 			return errFormat
 		}
 		e.Status = int(code)

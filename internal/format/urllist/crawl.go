@@ -181,7 +181,7 @@ func (c *crawlColumns) read(address string, cells []string) *Crawled {
 		facts.Status, _ = strconv.Atoi(status[1])
 	}
 	facts.NoAnswer = c.status >= 0 && facts.Status == 0
-	facts.Unlinked = cellAt(cells, c.inlinks) == "0"
+	facts.Unlinked = isZero(cellAt(cells, c.inlinks))
 	mediaType, _, _ := strings.Cut(cellAt(cells, c.mediaType), ";")
 	facts.Type = strings.ToLower(trim(mediaType))
 	for _, index := range c.indexability {
@@ -191,6 +191,12 @@ func (c *crawlColumns) read(address string, cells []string) *Crawled {
 		facts.Canonical = named
 	}
 	return &facts
+}
+
+// isZero also takes what a spreadsheet makes of 0, such as 0,00.
+func isZero(cell string) bool {
+	number, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	return err == nil && number == 0
 }
 
 // isSameAddress reports whether a reference names an address, which may be a bare path.
