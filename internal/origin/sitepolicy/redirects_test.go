@@ -223,7 +223,7 @@ func slowHop(lines [][]string, u canon.URL) (next canon.URL, fragment, status st
 		if !under {
 			splat = ""
 		}
-		if !(isSplat && under) && strings.TrimSuffix(asked, "/") != strings.TrimSuffix(prefix, "/") {
+		if (!isSplat || !under) && strings.TrimSuffix(asked, "/") != strings.TrimSuffix(prefix, "/") {
 			continue
 		}
 		target, fragment, _ := strings.Cut(strings.ReplaceAll(fields[1], ":splat", splat), "#")
