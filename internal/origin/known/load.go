@@ -1,10 +1,10 @@
 package known
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/format/routefile"
@@ -45,7 +45,9 @@ func load(policy *rules.Policy, opening func(name string)) (*route.Set, error) {
 	}
 	for _, name := range config.Sitemap {
 		opening(name)
-		err := withFile(name, func(file io.Reader) error { return l.readSitemap(name, file, sitemap.Folder{Opening: opening}) })
+		err := withFile(name, func(file io.Reader) error {
+			return sitemap.EachPath(name, file, sitemap.Folder{Opening: opening}, l.addPath)
+		})
 		if err != nil {
 			return nil, fmt.Errorf("sitemap: %w", err)
 		}
@@ -76,42 +78,12 @@ func (l *loader) addPattern(pattern route.Pattern) {
 	}
 }
 
-func (l *loader) readSitemap(name string, source io.Reader, parts sitemap.Store) error {
-	return sitemap.Walk(name, source, parts, sitemap.Visitor{
-		Entry: l.addEntry,
-		Problem: func(p *sitemap.Problem) error {
-			if p.Harmless {
-				return nil
-			}
-			return p
-		},
-	})
-}
-
-// addEntry takes the path of any host, so that production's sitemap serves staging too.
-func (l *loader) addEntry(file string, e sitemap.Entry) error {
-	if e.Part {
-		return nil
-	}
-	u, err := parseLoc(e.Loc)
-	if err != nil {
-		return fmt.Errorf("%s:%d: %w", file, e.Line, err)
-	}
-	for _, form := range l.forms(u.Path()) {
+func (l *loader) addPath(path string) error {
+	for _, form := range l.forms(path) {
 		l.set.AddPath(form)
 	}
 	if l.set.Paths() > maxPaths {
-		return fmt.Errorf("%s:%d: more than 10 million paths are listed: name them with routes instead", file, e.Line)
+		return errors.New("more than 10 million paths are listed: name them with routes instead")
 	}
 	return nil
-}
-
-// parseLoc also takes an address that lacks its scheme or host.
-func parseLoc(loc string) (canon.URL, error) {
-	if strings.HasPrefix(loc, "//") {
-		loc = "https:" + loc
-	} else if strings.HasPrefix(loc, "/") {
-		loc = "https://localhost" + loc
-	}
-	return canon.Parse(loc)
 }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
 	"github.com/caddycanonical/caddy-canonical/internal/url/route"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -137,7 +138,7 @@ func (o *OriginSitemaps) readAll(fetch Fetch) (*route.Set, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", target, err)
 		}
-		err = l.readSitemap(target, body, originStore(fetch))
+		err = sitemap.EachPath(target, body, sitemap.Origin(fetch), l.addPath)
 		body.Close()
 		if err != nil {
 			return nil, err
@@ -158,13 +159,3 @@ func (o *OriginSitemaps) pathsBeside(own *hostList) int {
 	}
 	return total
 }
-
-// originStore fetches an index's parts from the origin, whatever host the index gives them.
-type originStore Fetch
-
-func (originStore) Locate(_, loc string) (string, error) {
-	u, err := parseLoc(loc)
-	return u.Target, err
-}
-
-func (fetch originStore) Open(target string) (io.ReadCloser, error) { return fetch(target) }

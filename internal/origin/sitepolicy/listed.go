@@ -20,26 +20,24 @@ const maxListed = 5_000_000
 // production's sitemap serves staging too.
 type pathList []string
 
-func (l *pathList) add(file string, line int, address string) error {
-	u, err := parseAddress(address)
-	if err != nil {
-		return fmt.Errorf("%s:%d: %w", file, line, err)
-	}
+func (l *pathList) add(path string) error {
 	if len(*l) == maxListed {
-		return fmt.Errorf("%s:%d: more than %d URLs are listed: use shape rules for the sections that follow one pattern", file, line, maxListed)
+		return fmt.Errorf("more than %d URLs are listed: use shape rules for the sections that follow one pattern", maxListed)
 	}
-	path, _ := canon.All.Target(u.Path())
+	path, _ = canon.All.Target(path)
 	*l = append(*l, strings.Clone(path))
 	return nil
 }
 
-func parseAddress(address string) (canon.URL, error) {
-	if strings.HasPrefix(address, "//") {
-		address = "https:" + address
-	} else if strings.HasPrefix(address, "/") {
-		address = "https://localhost" + address
+func (l *pathList) addItem(item urllist.Item) error {
+	u, err := sitemap.ParseLoc(item.URL)
+	if err == nil {
+		err = l.add(u.Path())
 	}
-	return canon.Parse(address)
+	if err != nil {
+		return fmt.Errorf("%s:%d: %w", item.File, item.Line, err)
+	}
+	return nil
 }
 
 func readListFile(name string, opening func(name string)) ([]string, error) {
@@ -68,7 +66,7 @@ func readList(name string, text io.Reader) ([]string, error) {
 		TakesPaths: true,
 		Item: func(item urllist.Item) {
 			if mistake == nil {
-				mistake = paths.add(item.File, item.Line, item.URL)
+				mistake = paths.addItem(item)
 			}
 		},
 		Skip: func(file string, line int, reason string) {
@@ -89,24 +87,11 @@ func readList(name string, text io.Reader) ([]string, error) {
 
 func readSitemap(name string, source io.Reader, store sitemap.Store) ([]string, error) {
 	var paths pathList
-	err := sitemap.Walk(name, source, store, sitemap.Visitor{
-		Entry: func(file string, e sitemap.Entry) error {
-			if e.Part {
-				return nil
-			}
-			return paths.add(file, e.Line, e.Loc)
-		},
-		Problem: func(p *sitemap.Problem) error {
-			if p.Harmless {
-				return nil
-			}
-			return p
-		},
-	})
+	err := sitemap.EachPath(name, source, store, paths.add)
 	return paths, err
 }
 
-func readFromOrigin(target string, origin originStore) ([]string, error) {
+func readFromOrigin(target string, origin sitemap.Origin) ([]string, error) {
 	body, err := origin.Open(target)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", target, err)
@@ -118,13 +103,3 @@ func readFromOrigin(target string, origin originStore) ([]string, error) {
 	}
 	return paths, err
 }
-
-// originStore fetches an index's parts from the origin, whatever host the index gives them.
-type originStore func(target string) (io.ReadCloser, error)
-
-func (originStore) Locate(_, loc string) (string, error) {
-	u, err := parseAddress(loc)
-	return u.Target, err
-}
-
-func (fetch originStore) Open(target string) (io.ReadCloser, error) { return fetch(target) }
