@@ -135,14 +135,15 @@ func printJSON[T any](value T) error {
 
 // finish prints a result in the chosen format, and writes the page that was asked for, if any.
 func finish[T any](c *command, result T, document *report.Document, htmlFile string) error {
+	// The page comes first, since a closed pipe on standard output ends the process.
 	var err error
-	if c.format == "json" {
-		err = printJSON(result)
-	} else {
-		err = document.WriteText(os.Stdout)
-	}
 	if htmlFile != "" {
-		err = errors.Join(err, writePage(htmlFile, document))
+		err = writePage(htmlFile, document)
+	}
+	if c.format == "json" {
+		err = errors.Join(err, printJSON(result))
+	} else {
+		err = errors.Join(err, document.WriteText(os.Stdout))
 	}
 	if err == nil && finding.HasError(document.Findings) {
 		return errFindings

@@ -22,18 +22,17 @@ var (
 	script string
 )
 
-// examplesOnPage is how many of a finding's examples the page shows.
-const examplesOnPage = 20
-
 // webPage is what the layout is filled with.
 type webPage struct {
 	*Document
-	Tables     []Section
-	Groups     []findingGroup
-	Tallies    []severityTally
-	Style      template.CSS
-	Script     template.JS
-	ScriptHash string
+	// Opening holds what was examined and the figures that are words, and Tiles those that are numbers.
+	Opening, Tiles []Figure
+	Tables         []Section
+	Groups         []findingGroup
+	Tallies        []severityTally
+	Style          template.CSS
+	Script         template.JS
+	ScriptHash     string
 }
 
 // findingGroup holds the findings of one severity and code.
@@ -62,19 +61,36 @@ var severityNouns = map[finding.Severity]string{finding.Error: "error", finding.
 // WriteHTML writes the report as one page that loads nothing.
 func (d *Document) WriteHTML(w io.Writer) error {
 	filled, err := template.New("").Funcs(template.FuncMap{
-		"safe": Safe, "linked": linked, "breakable": breakable, "peak": peak, "isWide": isWide,
-		"count": func(n int) string { return Count(n).Text },
-		"where": func(f finding.Finding) string { return Text(where(&f, examplesOnPage)...).Text },
+		"safe": Safe, "linked": linked, "breakable": breakable, "peak": peak, "isWide": isWide, "subject": subjectColumn,
+		"count":      func(n int) string { return Count(n).Text },
+		"where":      func(f finding.Finding) string { return Text(where(&f)...).Text },
+		"otherCases": func(f finding.Finding) string { return Text(otherCases(&f, len(f.Examples))...).Text },
+		"moreCases":  func(f finding.Finding) string { return Plural(max(f.Count-1, len(f.Examples)), "more case") },
 	}).Parse(layout)
 	if err != nil {
 		return err
 	}
 	hash := sha256.Sum256([]byte(script))
+	opening, tiles := d.splitFigures()
 	return filled.Execute(w, webPage{
+		Opening: opening, Tiles: tiles,
 		Document: d, Groups: d.findingGroups(), Tallies: tallies(d.Findings),
 		Tables: slices.DeleteFunc(slices.Clone(d.Sections), func(s Section) bool { return len(s.Rows) == 0 }),
 		Style:  template.CSS(style), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	})
+}
+
+func (d *Document) splitFigures() (opening, tiles []Figure) {
+	const fitsATile = 24
+	opening = slices.Clone(d.Examined)
+	for _, f := range d.Figures {
+		if len(f.Value) <= fitsATile && strings.IndexAny(strings.TrimLeft(f.Value, "~<"), "0123456789") == 0 {
+			tiles = append(tiles, f)
+		} else {
+			opening = append(opening, f)
+		}
+	}
+	return opening, tiles
 }
 
 func (d *Document) findingGroups() []findingGroup {
@@ -122,3 +138,13 @@ func peak(s Section) float64 {
 
 // isWide reports whether a cell's text may have to wrap.
 func isWide(c Cell) bool { return len(c.Text) > 24 }
+
+// subjectColumn returns the first column that has wide cells, or -1. On a phone it gets a line of its own.
+func subjectColumn(s Section) int {
+	for column := range s.Columns {
+		if slices.ContainsFunc(s.Rows, func(row []Cell) bool { return isWide(row[column]) }) {
+			return column
+		}
+	}
+	return -1
+}

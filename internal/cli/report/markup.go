@@ -41,7 +41,7 @@ func isLink(word string) bool {
 
 // withBreaks escapes a word. If it is long, it may wrap after a slash and before a parameter.
 func withBreaks(word string) string {
-	const fitsAPhone = 32
+	const fitsAPhone = 24
 	if len(word) <= fitsAPhone {
 		return html.EscapeString(word)
 	}

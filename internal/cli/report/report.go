@@ -144,8 +144,8 @@ func SpreadsheetCell(text string) string {
 	return text
 }
 
-// where returns the lines that say what a finding is about, with so many of its examples.
-func where(f *finding.Finding, shown int) []string {
+// where returns the lines that say what a finding's first case is about.
+func where(f *finding.Finding) []string {
 	var lines []string
 	if place := strings.TrimSpace(f.Place() + " " + f.URL); place != "" {
 		lines = append(lines, place)
@@ -153,6 +153,12 @@ func where(f *finding.Finding, shown int) []string {
 	if f.Page != "" {
 		lines = append(lines, "on "+f.Page)
 	}
+	return lines
+}
+
+// otherCases returns a line for each of a finding's examples, up to a number, and one for the rest.
+func otherCases(f *finding.Finding, shown int) []string {
+	var lines []string
 	for _, e := range f.Examples[:min(shown, len(f.Examples))] {
 		switch {
 		case e.URL == f.URL:
@@ -163,7 +169,7 @@ func where(f *finding.Finding, shown int) []string {
 			lines = append(lines, "also "+e.URL+" on "+e.Page)
 		}
 	}
-	if more := f.Count - 1 - min(shown, len(f.Examples)); more > 0 && f.URL != "" {
+	if more := f.Count - 1 - len(lines); more > 0 && f.URL != "" {
 		lines = append(lines, "and "+humanize.Comma(int64(more))+" more")
 	}
 	return lines

@@ -41,7 +41,7 @@ func TestIsToken(t *testing.T) {
 func TestOnlyWebURLsBecomeLinks(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		`on https://example.com/"><b>`:                `on <a href="https://example.com/&#34;&gt;&lt;b&gt;">https://example.com/&#34;&gt;&lt;b&gt;</a>`,
+		`on https://example.com/"><b>`:                `on <a href="https://example.com/&#34;&gt;&lt;b&gt;">https://example.com/<wbr>&#34;&gt;&lt;b&gt;</a>`,
 		"javascript:alert(1) data:,a //example.com":   "javascript:alert(1) data:,a //example.com",
 		"https://example.com@example.net":             "https://example.com@example.net",
 		"/a-long-folder/and-a-long-name/page?a=1&b=2": "/<wbr>a-long-folder/<wbr>and-a-long-name/<wbr>page<wbr>?a=1<wbr>&amp;b=2",

@@ -93,7 +93,7 @@ func writeFindings(w *bufio.Writer, findings []finding.Finding) {
 				continue
 			}
 			fmt.Fprintf(w, "\n  %s %s: %s\n", f.Severity, f.Code, Safe(f.Message))
-			for _, line := range where(&f, examplesInTerminal) {
+			for _, line := range append(where(&f), otherCases(&f, examplesInTerminal)...) {
 				fmt.Fprintf(w, "    %s\n", Safe(line))
 			}
 		}

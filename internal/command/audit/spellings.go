@@ -58,7 +58,7 @@ var spellings = []spelling{
 		return u
 	}},
 	{"trailing_dot", byDefault, true, inHost(func(name, port string, _ canon.URL) string { return name + "." + port })},
-	{"www", "host", true, inHost(func(_, _ string, u canon.URL) string { return web.WWWTwin(u.Host) })},
+	{"www", "the host option", true, inHost(func(_, _ string, u canon.URL) string { return web.WWWTwin(u.Host) })},
 	{"http", "scheme https", true, func(u canon.URL) canon.URL {
 		if _, port := urlbyte.SplitHostPort(u.Host); port == "" {
 			u.Scheme = "http"

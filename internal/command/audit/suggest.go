@@ -88,7 +88,7 @@ func (a *audit) suggest() string {
 	if found["trailing_slash"] || found["index_html"] || found["html_extension"] {
 		lines = append(lines, a.suggestSlash()...)
 	}
-	add("tracking_params", "# Campaign tags stay in the address for analytics, and reach neither the origin nor a cache key.", "ignore_params preset:tracking", "no_vary_search")
+	add("tracking_params", "# Campaign tags stay in the address, for analytics to read.", "ignore_params preset:tracking", "no_vary_search")
 	add("param_order", "sort_params")
 	if !a.mend.guard {
 		return report.Block(lines, nil)
