@@ -122,7 +122,7 @@ func interruptible() (context.Context, context.CancelFunc) {
 // set. It costs little in a command whose large tables hold no pointers.
 func collectOften() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40)
+		debug.SetGCPercent(25)
 	}
 }
 

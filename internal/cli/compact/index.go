@@ -7,25 +7,29 @@ import "hash/maphash"
 // It keeps 96 bits of seeded hash in place of each key. Among a billion keys,
 // the odds of any two being taken for one are under 1 in 10^11.
 type Index struct {
-	numbers map[digest]uint32
+	numbers map[Digest]uint32
 }
 
-type digest [3]uint32
+// Digest is the hash of a key.
+type Digest [3]uint32
 
 var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
 
-func digestOf(key []byte) digest {
+// DigestOf returns a key's hash.
+func DigestOf(key []byte) Digest {
 	first, second := maphash.Bytes(seeds[0], key), maphash.Bytes(seeds[1], key)
-	return digest{uint32(first), uint32(first >> 32), uint32(second)}
+	return Digest{uint32(first), uint32(first >> 32), uint32(second)}
 }
 
 // Add returns a key's number, and whether the key was known.
-func (x *Index) Add(key []byte) (number int, known bool) {
-	d := digestOf(key)
+func (x *Index) Add(key []byte) (number int, known bool) { return x.AddDigest(DigestOf(key)) }
+
+// AddDigest is [Index.Add] for a key that was hashed beforehand.
+func (x *Index) AddDigest(d Digest) (number int, known bool) {
 	n, known := x.numbers[d]
 	if !known {
 		if x.numbers == nil {
-			x.numbers = map[digest]uint32{}
+			x.numbers = map[Digest]uint32{}
 		}
 		n = uint32(len(x.numbers))
 		x.numbers[d] = n
@@ -35,6 +39,6 @@ func (x *Index) Add(key []byte) (number int, known bool) {
 
 // Find returns a key's number, if it was added.
 func (x *Index) Find(key []byte) (number int, known bool) {
-	n, known := x.numbers[digestOf(key)]
+	n, known := x.numbers[DigestOf(key)]
 	return int(n), known
 }

@@ -79,3 +79,21 @@ func TestAListIsFoldedAsAPersonWould(t *testing.T) {
 		}
 	}
 }
+
+// FuzzShortcuts checks that a target which skips the rules comes out as they would leave it.
+func FuzzShortcuts(f *testing.F) {
+	for _, target := range []string{"a/", "a//b", "?a=1&b=2", "?b=2&a=1", "a;jsessionid=1", "a;b", "?utm_source=x", "%7e?", ".well-known//a", "a?sig=1&b=%7e"} {
+		f.Add(target)
+	}
+	f.Fuzz(func(t *testing.T, target string) {
+		target = "/" + target
+		folder := Folder{Keep: Keep{Slash: true}}
+		shown, path, query := folder.cleanTarget(target)
+		wantShown, wantSorted := folder.applyRules(target)
+		// The server leaves /.well-known alone, and a list respells it like any other path.
+		isWellKnown := strings.Contains(shown, "/.well-known")
+		if !isWellKnown && (shown != wantShown || path+query != wantSorted) {
+			t.Errorf("%q: got %q and %q, want %q and %q", target, shown, path+query, wantShown, wantSorted)
+		}
+	})
+}

@@ -103,27 +103,39 @@ func (f *Folder) cleanHost(u canon.URL, typed string) string {
 // its path and query as the key holds them.
 func (f *Folder) cleanTarget(target string) (shown, path, query string) {
 	hasParameters := strings.IndexByte(target, '?') >= 0 || strings.IndexByte(target, ';') >= 0
+	var sorted string
 	switch {
-	case hasParameters:
-		shown = tidied(target, f.skippedRules())
-	case f.Keep.Spelling:
-		shown = target
+	case hasParameters && !isTidy(target):
+		shown, sorted = f.applyRules(target)
+	case hasParameters || f.Keep.Spelling:
+		shown, sorted = target, target
 	default:
 		shown, _ = canon.All.Target(target)
+		sorted = shown
 	}
-	path = shown
-	if hasParameters {
-		if !f.Keep.Order && strings.IndexByte(shown, '&') >= 0 {
-			path = tidied(shown, ^rules.SortParams)
-		}
-		if start := strings.IndexByte(path, '?'); start >= 0 {
-			path, query = path[:start], path[start:]
-		}
+	path = sorted
+	if start := strings.IndexByte(sorted, '?'); start >= 0 {
+		path, query = sorted[:start], sorted[start:]
 	}
 	if !f.Keep.Slash {
 		path = strings.TrimSuffix(path, "/")
 	}
 	return shown, path, query
+}
+
+// applyRules is the slow way to clean a target, which most do without. It
+// returns the target with its parameters in their own order, and as the key has them.
+func (f *Folder) applyRules(target string) (shown, sorted string) {
+	shown = tidied(target, f.skippedRules())
+	if f.Keep.Order || strings.IndexByte(shown, '&') < 0 {
+		return shown, shown
+	}
+	return shown, tidied(shown, ^rules.SortParams)
+}
+
+// isTidy is a quick test that no rule of tidy changes a target.
+func isTidy(target string) bool {
+	return tidy.Clean(&canon.URL{Scheme: "https", Host: "localhost", Target: target})
 }
 
 // skippedRules returns the rules of tidy that the shown form does without.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/pipeline"
 	"github.com/caddycanonical/caddy-canonical/internal/format/number"
 	"github.com/caddycanonical/caddy-canonical/internal/format/urllist"
 )
@@ -94,14 +95,28 @@ func NewMerger(folder Folder, spellings bool) *Merger {
 	return &Merger{Summary: Summary{Skipped: []Skipped{}}, folder: folder, wantsSpellings: spellings, spellingsOf: map[int][]int{}}
 }
 
-// Merge adds a file.
+// row is a URL that is folded and ready to be counted, or a line that is skipped for a reason.
+type row struct {
+	urllist.Item
+	folded     Folded
+	key        compact.Digest
+	skipReason string
+}
+
+// Merge adds a file. One core reads and folds it while another counts.
 func (m *Merger) Merge(reader urllist.Reader, name string, source io.Reader) error {
 	reader.TakesBareHosts, reader.TakesPaths, reader.FigureColumns = true, m.Base.Host != "", m.SumColumns
 	sums := newSummer(m.SumColumns, m.DecimalMark)
-	reader.Item = func(item urllist.Item) { m.add(&item, sums) }
-	reader.Skip = m.skip
+	folder, base := m.folder, m.Base // the reading core's own copies
+	read := func(send func(row, int)) error {
+		reader.Item = func(item urllist.Item) { send(foldItem(&folder, base, &item), item.Size()) }
+		reader.Skip = func(file string, line int, reason string) {
+			send(row{Item: urllist.Item{File: file, Line: line}, skipReason: reason}, 0)
+		}
+		return reader.Read(name, source)
+	}
 	before := m.Read
-	if err := reader.ReadAhead(name, source); err != nil {
+	if err := pipeline.Run(read, func(r *row) { m.add(r, sums) }); err != nil {
 		return err
 	}
 	if m.Read == before {
@@ -110,20 +125,29 @@ func (m *Merger) Merge(reader urllist.Reader, name string, source io.Reader) err
 	return sums.finish()
 }
 
-func (m *Merger) add(item *urllist.Item, sums *summer) {
+func foldItem(folder *Folder, base canon.URL, item *urllist.Item) row {
 	address := item.URL
+	// One that starts with "//" is a path too, since the reader has taken those that name a host.
 	if address[0] == '/' {
-		address = m.onBase(address)
+		address = base.Scheme + "://" + base.Host + address
 	}
-	folded, err := m.folder.Fold(address)
+	folded, err := folder.Fold(address)
 	if err != nil {
-		m.skip(item.File, item.Line, err.Error())
+		return row{Item: *item, skipReason: err.Error()}
+	}
+	return row{Item: *item, folded: folded, key: compact.DigestOf(folded.Key)}
+}
+
+func (m *Merger) add(next *row, sums *summer) {
+	item, folded := &next.Item, &next.folded
+	if next.skipReason != "" {
+		m.skip(item.File, item.Line, next.skipReason)
 		return
 	}
 	m.Read++
-	url := m.count(&m.urls, folded.Key, item, folded.User, folded.Host, folded.Target, folded.Fragment)
+	url := m.count(&m.urls, next.key, item, folded.User, folded.Host, folded.Target, folded.Fragment)
 	r := m.urls.records.At(url)
-	r.scheme = max(r.scheme, schemeOf(&folded, item))
+	r.scheme = max(r.scheme, schemeOf(folded, item))
 	if item.Row == nil && !m.wantsSpellings {
 		return
 	}
@@ -137,12 +161,6 @@ func (m *Merger) add(item *urllist.Item, sums *summer) {
 	}
 }
 
-// onBase returns the URL of a bare path. One that starts with "//" is a path too,
-// since the reader has taken those that name a host.
-func (m *Merger) onBase(path string) string {
-	return m.Base.Scheme + "://" + m.Base.Host + path
-}
-
 func schemeOf(folded *Folded, item *urllist.Item) scheme {
 	switch {
 	case folded.Scheme == "http":
@@ -154,8 +172,8 @@ func schemeOf(folded *Folded, item *urllist.Item) scheme {
 }
 
 // count counts an item under a key, and returns the key's number. The text is kept if the key is new.
-func (m *Merger) count(t *tally, key []byte, item *urllist.Item, text ...string) int {
-	n, known := t.index.Add(key)
+func (m *Merger) count(t *tally, key compact.Digest, item *urllist.Item, text ...string) int {
+	n, known := t.index.AddDigest(key)
 	if !known {
 		if len(m.files) == 0 || m.files[len(m.files)-1] != item.File {
 			m.files = append(m.files, item.File)
@@ -174,7 +192,7 @@ func (m *Merger) addSpelling(url int, item *urllist.Item) int {
 	if item.Schemeless {
 		written = strings.TrimPrefix(written, "https://")
 	}
-	n := m.count(&m.spellings, []byte(written), item, written)
+	n := m.count(&m.spellings, compact.DigestOf([]byte(written)), item, written)
 	if m.spellings.records.At(n).count == 1 {
 		m.spellingsOf[url] = append(m.spellingsOf[url], n)
 	}

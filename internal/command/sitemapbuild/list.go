@@ -6,6 +6,7 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/pipeline"
 	"github.com/caddycanonical/caddy-canonical/internal/format/lastmod"
 	"github.com/caddycanonical/caddy-canonical/internal/format/urllist"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
@@ -16,18 +17,31 @@ import (
 func (b *Builder) ReadList(reader urllist.Reader, order, name string, text io.Reader) error {
 	var dates listDates
 	reader.ForSite, reader.TakesBareHosts, reader.ReadsCrawl, reader.KeepsEntries, reader.NeedsAllParts = true, true, true, true, true
-	reader.Skip = func(file string, line int, reason string) {
-		b.note(finding.Warning, "not_a_url", source{file: file, line: line}, "is left out: it %s", reason)
+	read := func(send func(listLine, int)) error {
+		reader.Item = func(item urllist.Item) { send(listLine{Item: item}, item.Size()) }
+		reader.Skip = func(file string, line int, reason string) {
+			send(listLine{urllist.Item{File: file, Line: line}, reason}, 0)
+		}
+		return reader.Read(name, text)
 	}
-	reader.Item = func(item urllist.Item) { b.addItem(&item, &dates) }
-	if err := reader.ReadAhead(name, text); err != nil {
+	if err := pipeline.Run(read, func(l *listLine) { b.addLine(l, &dates) }); err != nil {
 		return err
 	}
 	return dates.settle(order)
 }
 
-func (b *Builder) addItem(item *urllist.Item, dates *listDates) {
-	s := source{item.URL, item.File, item.Line}
+// listLine is a list's item, or a line that is skipped for a reason.
+type listLine struct {
+	urllist.Item
+	skipReason string
+}
+
+func (b *Builder) addLine(l *listLine, dates *listDates) {
+	item, s := &l.Item, source{l.URL, l.File, l.Line}
+	if l.skipReason != "" {
+		b.note(finding.Warning, "not_a_url", s, "is left out: it %s", l.skipReason)
+		return
+	}
 	if !b.admits(s, item.Crawled) {
 		return
 	}

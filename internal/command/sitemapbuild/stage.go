@@ -2,6 +2,7 @@ package sitemapbuild
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -67,9 +68,12 @@ func (s *stage) commit() (paths []string, err error) {
 type stagedFile struct {
 	stage         *stage
 	plain, packed *os.File
-	packer        *gzip.Writer
 	buffer        *bufio.Writer
+	toPacker      *io.PipeWriter
+	packerDone    chan error
 }
+
+const bufferSize = 256 << 10
 
 func (s *stage) create() (*stagedFile, error) {
 	plain, err := os.Create(filepath.Join(s.aside, "unnamed"))
@@ -80,18 +84,34 @@ func (s *stage) create() (*stagedFile, error) {
 	if err != nil {
 		return nil, errors.Join(err, plain.Close())
 	}
-	packer := gzip.NewWriter(packed)
-	return &stagedFile{s, plain, packed, packer, bufio.NewWriterSize(io.MultiWriter(plain, packer), 256<<10)}, nil
+	// Packing takes as long as all the rest, so it gets a core of its own.
+	text, toPacker := io.Pipe()
+	packerDone := make(chan error)
+	go func() {
+		err := pack(packed, text)
+		_ = text.CloseWithError(err)
+		packerDone <- err
+	}()
+	return &stagedFile{s, plain, packed, bufio.NewWriterSize(io.MultiWriter(toPacker, plain), bufferSize), toPacker, packerDone}, nil
+}
+
+func pack(file *os.File, text io.Reader) error {
+	buffered := bufio.NewWriterSize(file, bufferSize)
+	packer := gzip.NewWriter(buffered)
+	_, err := io.CopyBuffer(packer, text, make([]byte, bufferSize))
+	return cmp.Or(err, packer.Close(), buffered.Flush(), file.Sync())
 }
 
 // write keeps its first error for closeAs.
 func (f *stagedFile) write(text []byte) { _, _ = f.buffer.Write(text) }
 
 func (f *stagedFile) closeAs(name string) error {
-	return errors.Join(f.buffer.Flush(), f.packer.Close(), f.stage.finish(f.packed, name+".gz"), f.stage.finish(f.plain, name))
+	writeErr := cmp.Or(f.buffer.Flush(), f.toPacker.Close(), f.plain.Sync())
+	packErr := <-f.packerDone
+	return cmp.Or(writeErr, packErr, f.stage.finish(f.packed, name+".gz"), f.stage.finish(f.plain, name))
 }
 
 func (s *stage) finish(file *os.File, name string) error {
 	s.ready = append(s.ready, name)
-	return errors.Join(file.Sync(), file.Close(), os.Rename(file.Name(), filepath.Join(s.aside, name)))
+	return cmp.Or(file.Close(), os.Rename(file.Name(), filepath.Join(s.aside, name)))
 }

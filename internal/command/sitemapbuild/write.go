@@ -131,12 +131,27 @@ func rootTag(name string, prefixes []string) string {
 
 // appendItem appends one <url> or <sitemap> as a line.
 func appendItem(xml []byte, name, origin, target string, modified date, details string) []byte {
-	xml = appendAll(xml, "<", name, "><loc>", inXML.Replace(origin), inXML.Replace(target), "</loc>")
+	xml = appendAll(xml, "<", name, "><loc>")
+	xml = append(appendEscaped(appendEscaped(xml, origin), target), "</loc>"...)
 	if modified.isSet {
 		xml = append(xml, "<lastmod>"...)
 		xml = append(modified.appendTo(xml), "</lastmod>"...)
 	}
 	return appendAll(xml, details, "</", name, ">\n")
+}
+
+// appendEscaped appends a part of an escaped URL, in which only these two are special to XML.
+func appendEscaped(xml []byte, part string) []byte {
+	start := 0
+	for i := range len(part) {
+		switch part[i] {
+		case '&':
+			xml, start = appendAll(xml, part[start:i], "&amp;"), i+1
+		case '\'':
+			xml, start = appendAll(xml, part[start:i], "&apos;"), i+1
+		}
+	}
+	return append(xml, part[start:]...)
 }
 
 func appendAll(to []byte, texts ...string) []byte {

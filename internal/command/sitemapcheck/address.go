@@ -30,8 +30,7 @@ func (r *run) checkAddress(l listing, isPart bool) {
 		r.add(finding.Warning, "too_long", l, "has %d characters, and the schema wants at least 12: write the host's full name", len(l.loc))
 	}
 	folded.User = ""
-	written, _ := canon.Parse(l.loc)
-	r.checkForm(l, folded.URL, written, isPart)
+	written := r.checkForm(l, folded.URL, isPart)
 	r.checkFolder(l, folded.URL)
 	r.origins.add(l, written, folded.URL)
 	isRepeat := r.checkDuplicate(l, &folded)
@@ -40,19 +39,25 @@ func (r *run) checkAddress(l listing, isPart bool) {
 	}
 }
 
-func (r *run) checkForm(l listing, right, written canon.URL, isPart bool) {
+// checkForm compares an address with its canonical form, and returns it as it was written.
+func (r *run) checkForm(l listing, right canon.URL, isPart bool) canon.URL {
 	origin, hasTarget := strings.CutSuffix(l.loc, right.Target)
 	// A bare host stands for its root.
 	isRight := (hasTarget || right.Target == "/") && origin == right.Scheme+"://"+right.Host
-	if !isRight && !isPart {
+	written := right
+	if !isRight {
+		written, _ = canon.Parse(l.loc)
+	}
+	escaped := written
+	escaped.Target = sitemap.AsURI(written.Target)
+	switch {
+	case !isRight && !isPart:
 		right.Target = sitemap.AsURI(right.Target)
 		r.add(finding.Error, "not_canonical", l, "is not the canonical form: write %s", right)
-		return
+	case escaped.Target != written.Target, !isRight && strings.Count(l.loc, "#") > 1:
+		r.add(finding.Warning, "schema", l, "holds a character that a URI must escape: write %s", escaped)
 	}
-	if escaped := sitemap.AsURI(written.Target); escaped != written.Target || strings.Count(l.loc, "#") > 1 {
-		written.Target = escaped
-		r.add(finding.Warning, "schema", l, "holds a character that a URI must escape: write %s", written)
-	}
+	return written
 }
 
 // checkFolder applies the protocol's rule that a sitemap speaks only for its own folder.
@@ -90,72 +95,4 @@ func (r *run) checkDuplicate(l listing, folded *dedupe.Folded) bool {
 	}
 	r.add(finding.Error, "duplicate", l, "is listed at %s already: remove one", where)
 	return true
-}
-
-// origins sorts addresses by scheme and host, since the site that a file is for
-// may be known only at its end.
-type origins struct {
-	uses      []*originUse
-	byKey     map[originKey]*originUse
-	counts    map[canon.URL]int // by canonical origin
-	commonest canon.URL
-}
-
-type originKey struct{ scheme, host, canonicalScheme string }
-
-type originUse struct {
-	originKey
-	count int
-	first []listing // as many as can be reported
-}
-
-func (o *origins) add(l listing, written, right canon.URL) {
-	if o.byKey == nil {
-		o.byKey, o.counts = map[originKey]*originUse{}, map[canon.URL]int{}
-	}
-	key := originKey{written.Scheme, root(written).Host, right.Scheme}
-	use := o.byKey[key]
-	if use == nil {
-		use = &originUse{originKey: key}
-		o.byKey[key], o.uses = use, append(o.uses, use)
-	}
-	use.count++
-	if len(use.first) < finding.MaxPerCode {
-		use.first = append(use.first, l)
-	}
-	origin := root(right)
-	o.counts[origin]++
-	// The first host to reach a count keeps the lead.
-	if origin != o.commonest && o.counts[origin] > o.counts[o.commonest] {
-		o.commonest = origin
-	}
-}
-
-// checkOrigins reports the addresses that are not on the site. Where none was
-// named, the sitemap is for the host that most of its URLs have.
-func (r *run) checkOrigins() {
-	r.site = cmp.Or(r.site, r.origins.commonest)
-	for _, use := range r.origins.uses {
-		report := func(severity finding.Severity, code, message string) {
-			for _, l := range use.first {
-				r.add(severity, code, l, "%s", message)
-			}
-			r.findings.Count(severity, code, use.count-len(use.first))
-		}
-		switch {
-		case use.host != r.site.Host:
-			report(finding.Error, "wrong_host", fmt.Sprintf("is on %s, and the sitemap is for %s: correct it, or move it to that host's sitemap", use.host, r.site.Host))
-		case use.scheme != r.site.Scheme && use.canonicalScheme != r.site.Scheme:
-			report(finding.Warning, "wrong_scheme", fmt.Sprintf("is on %s, and the sitemap is for %s: write it with %[2]s://", use.scheme, r.site.Scheme))
-		}
-	}
-}
-
-// root returns the address of a URL's site, or the zero value for no URL.
-func root(u canon.URL) canon.URL {
-	if u.Host != "" {
-		u.Host, _, _ = canon.All.Host(u.Scheme, u.Host)
-		u.User, u.Target = "", "/"
-	}
-	return u
 }

@@ -76,7 +76,7 @@ func (r *run) addInspection(l listing, in Inspection) {
 }
 
 // namesSitemap reports whether the Sitemap lines of a robots.txt have a sitemap.
-// A file is known by its last name alone.
+// A file is known by its last name alone, and needs no client.
 func namesSitemap(lines []string, client *web.Client, name string) bool {
 	plain := func(name string) string { return strings.TrimSuffix(name, ".gz") }
 	own, err := canon.Parse(name)

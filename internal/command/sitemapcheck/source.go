@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -58,6 +59,8 @@ func (r *run) checkFile(ctx context.Context, name string) error {
 	if strings.EqualFold(filepath.Base(name), "robots.txt") {
 		announced = ""
 		err = r.readRobotsFile(name, file)
+	} else if isNamedBeside(name) {
+		err = r.read(name, file, sitemap.Folder{})
 	} else {
 		if r.Base.Host != "" {
 			r.limitToFolder(name, r.baseFolder())
@@ -72,6 +75,12 @@ func (r *run) checkFile(ctx context.Context, name string) error {
 		return nil
 	}
 	return r.fetch(ctx, web.New(cmp.Or(r.Base, r.site), r.Web), announced)
+}
+
+// isNamedBeside reports whether a robots.txt in a sitemap's own folder names it.
+func isNamedBeside(name string) bool {
+	data, _ := os.ReadFile(filepath.Join(filepath.Dir(name), "robots.txt")) // there need be none
+	return namesSitemap(robots.Parse(data).Sitemaps, nil, name)
 }
 
 // baseFolder reads --base as a folder, unless it ends in a file's name.

@@ -26,19 +26,25 @@ var w3c = regexp.MustCompile(`^\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d
 
 // ParseW3C reads the W3C Datetime format, which is what a sitemap must hold.
 func ParseW3C(text string) (Stamp, bool) {
-	// The two usual forms are tried first, and without the pattern, which is slow.
-	if len(text) == len(time.DateOnly) {
-		t, err := time.Parse(time.DateOnly, text)
-		return Stamp{Time: t}, err == nil
-	}
+	// The two usual forms are tried first with the reader of RFC 3339, which is
+	// several times as fast as a layout or the pattern.
 	var instant time.Time
+	if len(text) == len(time.DateOnly) {
+		err := instant.UnmarshalText([]byte(text + "T00:00:00Z"))
+		return Stamp{Time: instant}, err == nil
+	}
 	if hasSeconds(text) && text[len("2006-01-02T15:04:05")] != ',' && instant.UnmarshalText([]byte(text)) == nil {
 		return Stamp{instant, true}, true
 	}
+	return parseAnyW3C(text)
+}
+
+// parseAnyW3C is [ParseW3C] without its shortcuts.
+func parseAnyW3C(text string) (Stamp, bool) {
 	if !w3c.MatchString(text) {
 		return Stamp{}, false
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01", "2006"} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateOnly, "2006-01", "2006"} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return Stamp{t, strings.Contains(layout, "T")}, true
 		}

@@ -45,3 +45,17 @@ func TestParseW3C(t *testing.T) {
 		}
 	}
 }
+
+// FuzzShortcuts checks the quick reading of W3C dates against the slow one.
+func FuzzShortcuts(f *testing.F) {
+	for _, text := range []string{"2024-02-29", "2023-02-29", "2024-03-31T14:05:00.5+02:00", "2024-03-31T14:05:00,5Z", "2024-03-31T4:05:00Z", "2024-03-31T14:05Z"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got, ok := ParseW3C(text)
+		want, wantOK := parseAnyW3C(text)
+		if ok != wantOK || ok && got.String() != want.String() {
+			t.Errorf("%q: got %v, %v; want %v, %v", text, got, ok, want, wantOK)
+		}
+	})
+}

@@ -218,7 +218,7 @@ func (s *scanner) scanText() error {
 	if err != nil {
 		return err
 	}
-	if bytes.Contains(raw, []byte("]]>")) {
+	if bytes.IndexByte(raw, '>') >= 0 && bytes.Contains(raw, []byte("]]>")) {
 		return syntaxProblem(s.token.line, "]]> closes no CDATA section: write ]]&gt;")
 	}
 	s.token.kind = characters

@@ -31,6 +31,15 @@ type Item struct {
 	Entry *sitemap.Entry
 }
 
+// Size returns about how many bytes of text the item keeps in memory.
+func (i *Item) Size() int {
+	const rowOrEntry = 16 << 10 // more than most have
+	if i.Row != nil || i.Entry != nil || i.Crawled != nil {
+		return len(i.URL) + rowOrEntry
+	}
+	return len(i.URL) + len(i.Date)
+}
+
 // Row is the part of a table that stands beside a URL.
 type Row struct {
 	// Figures holds the cell of each of the reader's FigureColumns.

@@ -1,0 +1,26 @@
+package pipeline
+
+import (
+	"errors"
+	"io"
+	"testing"
+)
+
+func TestEveryItemArrivesInOrderBeforeTheError(t *testing.T) {
+	t.Parallel()
+	const count = 100_000
+	next := 0
+	err := Run(func(send func(int, int)) error {
+		for i := range count {
+			send(i, i%1000)
+		}
+		return io.ErrUnexpectedEOF
+	}, func(i *int) {
+		if *i == next {
+			next++
+		}
+	})
+	if next != count || !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %d in order, and %v", next, err)
+	}
+}
