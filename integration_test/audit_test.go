@@ -58,6 +58,7 @@ func plantedSite(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestAuditFindsPlantedFaultsAndMendsThem(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, plantedSite)
 	r := audit(t, 1, o.address, "http://example.com/")
 	for code, evidence := range map[string][]string{
@@ -97,6 +98,7 @@ func TestAuditFindsPlantedFaultsAndMendsThem(t *testing.T) {
 }
 
 func TestAuditOfACleanSiteOverTLS(t *testing.T) {
+	t.Parallel()
 	root := folder(t, map[string]string{"index.html": `<a href="/docs/">docs</a><img src="/a.png">`, "docs/index.html": `<a href="/">home</a>`, "a.png": "picture"})
 	s := serve(t, certificate(t)+"canonical {\nhost example.com\ntrailing_slash add\nstrip_index\ndrop_params utm_*\n}\nroot "+root+"\nfile_server")
 	r := audit(t, 0, s.address, "--insecure", "https://example.com")
@@ -107,6 +109,7 @@ func TestAuditOfACleanSiteOverTLS(t *testing.T) {
 }
 
 func TestAuditOfARealSite(t *testing.T) {
+	t.Parallel()
 	origin := nginx(t, "root "+testenv.SQLiteDocs(t)+";")
 	r := audit(t, 1, origin.address, "--max-pages", "2000", "http://example.com/")
 	t.Logf("%d pages, %d findings, %d broken links", r.Pages, len(r.Findings), len(r.Findings.with("link_broken")))
@@ -185,6 +188,7 @@ func TestAuditIsBounded(t *testing.T) {
 }
 
 func TestAuditReportsOnInterrupt(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, endlessSite)
 	var out bytes.Buffer
 	cmd := caddyCommand(t, "canonical", "audit", "--format", "json", "--connect-to", o.address, "http://example.com/page/0")

@@ -22,6 +22,7 @@ type dedupeResult struct {
 }
 
 func TestDedupe(t *testing.T) {
+	t.Parallel()
 	list := file(t, "=list.txt", "https://example.com/t/\nhttps://example.com/t\nhttps://Example.com/t/?utm_source=x\nhttp://example.com/t/\n\nmailto:a@example.com\nhttps://other.example/T?a=1|2\n")
 	r := canonicalJSON[dedupeResult](t, 0, "dedupe", list)
 	equal(t, "result", fmt.Sprint(r), "{[{https://example.com/t/ 4 1} {https://other.example/T?a=1|2 1 7}] [{6 is not an http or https URL}]}")
@@ -45,6 +46,7 @@ func TestDedupe(t *testing.T) {
 }
 
 func TestPublicBookmarksAndSitemaps(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]string{
 		"bookmarks/chromium_nested.htm": "18 0 11", "bookmarks/firefox_nested.htm": "21 3 12",
 		"bookmarks/internet_explorer_11_nested.htm": "27 0 10", "bookmarks/safari_folded.htm": "3 0 8",

@@ -40,6 +40,7 @@ func codesByLine(fs findings) string {
 }
 
 func TestSitemapCheck(t *testing.T) {
+	t.Parallel()
 	const site = "https://example.com"
 	r := canonicalJSON[sitemapResult](t, 1, "sitemap", "check", file(t, "sitemap.xml", urlset(
 		site+"/?a=1&b=2", site+"/x?c=1&d=2", "/relative", "https://example.net/", site+"/a//b", site+"/a/b",
@@ -84,6 +85,7 @@ func faultySite(t *testing.T) (o *origin, locs []string) {
 }
 
 func TestSitemapCheckWithFetch(t *testing.T) {
+	t.Parallel()
 	o, _ := faultySite(t)
 	run := func(code int, args ...string) string {
 		return codesByLine(canonicalJSON[sitemapResult](t, code, append([]string{"sitemap", "check", "--connect-to", o.address, "--rate", "1000"}, args...)...).Findings)
@@ -96,6 +98,7 @@ func TestSitemapCheckWithFetch(t *testing.T) {
 }
 
 func TestSitemapBuildOfALargeList(t *testing.T) {
+	t.Parallel()
 	var list strings.Builder
 	list.WriteString("Export\n\nURL;Last modified\n")
 	for i := range 120_000 {
@@ -144,6 +147,7 @@ func TestSitemapBuildOfALargeList(t *testing.T) {
 }
 
 func TestSitemapBuildOfAStaticSite(t *testing.T) {
+	t.Parallel()
 	root := folder(t, map[string]string{
 		"index.html": "home", "a b&c.html": "page", "syntax.html": "page", "syntax/index.html": "folder", "app.js": "", "404.html": "lost", ".git/x.html": "",
 		"hidden.html": `<meta name="ROBOTS" content="noindex">`, "old.html": `<meta http-equiv=refresh content="0; url=/">`,
@@ -156,6 +160,7 @@ func TestSitemapBuildOfAStaticSite(t *testing.T) {
 }
 
 func TestSitemapBuildWithFetchAndDates(t *testing.T) {
+	t.Parallel()
 	o, locs := faultySite(t)
 	out := t.TempDir()
 	build := []string{"sitemap", "build", "--base", "http://example.com", "--out", out, "--connect-to", o.address, "--rate", "1000"}

@@ -9,6 +9,7 @@ import (
 )
 
 func TestTextStaysText(t *testing.T) {
+	t.Parallel()
 	const hostile = "</td><script>x</script>\x1b[2J\u202e\xff"
 	s := Section{Title: "Table", Columns: []string{"Name", "Count"}, Chart: true}
 	s.Add(Text(hostile), Count(1))
@@ -31,6 +32,7 @@ func TestTextStaysText(t *testing.T) {
 }
 
 func TestIsToken(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]bool{"brand": true, "/a/b-c": true, "f[]": true, "a b": false, "{$HOME}": false, "}": false, "a*": false, "off": false, "#a": false, "/:id": false} {
 		if IsToken(text) != want {
 			t.Errorf("%q: want %v", text, want)

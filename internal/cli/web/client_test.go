@@ -12,6 +12,7 @@ import (
 )
 
 func TestClientSendsRawBytesToItsOwnSiteAlone(t *testing.T) {
+	t.Parallel()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host, r.RequestURI) }))
 	defer site.Close()
 	c := New(canon.URL{Scheme: "http", Host: "example.com", Target: "/"}, Options{ConnectTo: site.Listener.Addr().String(), Rate: 1e6, Timeout: time.Minute})

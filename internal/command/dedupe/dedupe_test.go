@@ -22,6 +22,7 @@ func merged(t *testing.T, keep Keep, urls ...string) []string {
 }
 
 func TestEachFlagKeepsOnlyItsOwnDifference(t *testing.T) {
+	t.Parallel()
 	const first = "https://xn--bcher-kva.example/a/?x=1&y=2"
 	others := map[Keep]string{
 		{Spelling: true}: "https://xn--bcher-kva.example:443/b/../%61/?x=1&y=2",
@@ -46,6 +47,7 @@ func TestEachFlagKeepsOnlyItsOwnDifference(t *testing.T) {
 }
 
 func TestOtherResourcesStayApart(t *testing.T) {
+	t.Parallel()
 	urls := strings.Fields(`https://example.com/a https://example.com/A https://www.example.com/a https://example.com:8443/a https://example.com/a/index.html
 		https://example.com/a/b https://example.com/a%2Fb https://example.com/?a=1&a=2 https://example.com/?a=2&a=1 https://example.com/?q=a+b https://example.com/?q=a%2Bb
 		https://example.com/?sig=1&utm_source=x https://example.com/?sig=1 https://me@example.com/a`)
@@ -55,6 +57,7 @@ func TestOtherResourcesStayApart(t *testing.T) {
 }
 
 func TestALongListKeepsItsOrder(t *testing.T) {
+	t.Parallel()
 	urls := make([]string, 50_000)
 	for i := range urls {
 		urls[i] = fmt.Sprint("https://example.com/", i)

@@ -3,6 +3,7 @@ package lastmod
 import "testing"
 
 func TestRead(t *testing.T) {
+	t.Parallel()
 	const none = "0001-01-01"
 	for want, texts := range map[[2]string][]string{
 		{"2024-03-04", "2024-03-04"}: {
@@ -25,6 +26,7 @@ func TestRead(t *testing.T) {
 }
 
 func TestReadCell(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]string{
 		"45355": "2024-03-04", "45355.98": "2024-03-04", "45355,5": "2024-03-04", "20240304": "2024-03-04", "4.3.2024": "2024-03-04",
 		"1709595000": "2024-03-04T23:30:00Z", "2024": "0001-01-01", "12": "0001-01-01", "NaN": "0001-01-01",
@@ -36,6 +38,7 @@ func TestReadCell(t *testing.T) {
 }
 
 func TestParseW3C(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string]bool{
 		"2024": true, "2024-03": true, "2024-03-04": true, "2024-03-04T10:00+01:00": true, "2024-03-04T10:00:00.25Z": true,
 		"2024-03-04T10:00:00": false, "2024-03-04 10:00:00Z": false, "2024-3-4": false, "2024-13-01": false, "2024-03-04T10:00:00+0100": false,

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // Mark is a decimal mark, or a set of them.
@@ -67,7 +69,7 @@ func Read(text string) Figure {
 	if len(text) > longest {
 		return f
 	}
-	text, f.IsPercentage = strings.CutSuffix(text, "%")
+	text, f.IsPercentage = strings.CutSuffix(width.Fold.String(text), "%")
 	text, sign := cutSign(trimCurrency(text))
 	text = trimCurrency(text)
 	if pointNotation.MatchString(text) {

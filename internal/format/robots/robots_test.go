@@ -3,6 +3,7 @@ package robots
 import "testing"
 
 func TestBlocks(t *testing.T) {
+	t.Parallel()
 	const all = "User-agent: *\n"
 	for _, c := range []struct {
 		what, file, target string

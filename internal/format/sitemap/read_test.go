@@ -42,6 +42,7 @@ func describe(t *testing.T, text string) string {
 }
 
 func TestRead(t *testing.T) {
+	t.Parallel()
 	for text, want := range documents {
 		if got := describe(t, text); got != want {
 			t.Errorf("%.200q: got %s, want %s", text, got, want)

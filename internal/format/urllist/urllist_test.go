@@ -50,6 +50,7 @@ var files = []struct{ what, name, text, want string }{
 }
 
 func TestRead(t *testing.T) {
+	t.Parallel()
 	for _, c := range files {
 		if got := read(Reader{}, c.name, c.text); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.what, got, c.want)
@@ -58,6 +59,7 @@ func TestRead(t *testing.T) {
 }
 
 func TestColumnsAndDates(t *testing.T) {
+	t.Parallel()
 	const table = "From,To,Created,Last modified\n~/a,/b,2020-01-01,31.03.2024\n"
 	for column, want := range map[string]string{"from": "2 /a 31.03.2024", "2": "2 /b 31.03.2024", "URL": `a.csv: has no column "URL": pass --column with one of "From", "To", "Created", "Last modified"`} {
 		if got := read(Reader{Column: column, ForSite: true}, "a.csv", table); got != want {
@@ -67,6 +69,7 @@ func TestColumnsAndDates(t *testing.T) {
 }
 
 func TestADateOfCrawlingIsNoDateOfChange(t *testing.T) {
+	t.Parallel()
 	for column, want := range map[string]string{"": "2 /a", "last crawled": "2 /a 2024-03-31"} {
 		if got := read(Reader{DateColumn: column, ForSite: true}, "a.csv", "URL,Last crawled\n~/a,2024-03-31\n"); got != want {
 			t.Errorf("--date-column %q: got %s, want %s", column, got, want)
@@ -75,6 +78,7 @@ func TestADateOfCrawlingIsNoDateOfChange(t *testing.T) {
 }
 
 func TestASpaceInAURLIsNoticedOnce(t *testing.T) {
+	t.Parallel()
 	var notices []string
 	r := Reader{Item: func(Item) {}, Notice: func(text string) { notices = append(notices, text) }}
 	err := r.Read("a.txt", strings.NewReader("https://example.com/a\nhttps://example.com/b Home page\nhttps://example.com/c d\n"))
@@ -84,6 +88,7 @@ func TestASpaceInAURLIsNoticedOnce(t *testing.T) {
 }
 
 func TestEncodings(t *testing.T) {
+	t.Parallel()
 	const table = "Titel\tURL\r\nCafé\thttps://example.com/é\r\n"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(table)
 	var packed bytes.Buffer

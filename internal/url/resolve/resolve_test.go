@@ -29,6 +29,7 @@ var (
 )
 
 func TestBrowserEqualsChromium(t *testing.T) {
+	t.Parallel()
 	lists, _ := json.Marshal([][]string{bases, hrefs})
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><meta charset=utf-8><base><pre></pre><script>
@@ -61,6 +62,7 @@ func TestBrowserEqualsChromium(t *testing.T) {
 
 // TestWebPlatformTests takes the cases whose input or result is http or https.
 func TestWebPlatformTests(t *testing.T) {
+	t.Parallel()
 	data, err := os.ReadFile(testenv.Data(t, "wpt/urltestdata.json"))
 	var entries []json.RawMessage
 	if err != nil || json.Unmarshal(data, &entries) != nil {
@@ -87,6 +89,7 @@ func TestWebPlatformTests(t *testing.T) {
 }
 
 func TestLink(t *testing.T) {
+	t.Parallel()
 	base, _ := canon.Parse("https://example.com/a/b")
 	for href, want := range map[string]Both{
 		"../c?d#e":  {"https://example.com/c?d", "https://example.com/c?d", true},
