@@ -170,7 +170,8 @@ func (a *audit) checkSpaces() {
 		if s.isCalendar {
 			what, fix = "date", "stop linking to dates without entries, and answer 404 for them"
 		}
-		if line := s.calendarLine(); line != "" {
+		if s.yearPlace() != "" {
+			line := a.calendarLine(s.yearPlace())
 			fix = "close it in the guard with " + line
 			a.mend.addCalendar(line)
 		}
@@ -179,13 +180,23 @@ func (a *audit) checkSpaces() {
 	}
 }
 
-// calendarLine returns the guard's line for a window that holds every page with entries, or "".
-func (s *space) calendarLine() string {
-	if !s.isCalendar || s.shape.yearPlace() == "" {
+// yearPlace returns the pattern or parameter by which the guard finds a calendar's year, or "".
+func (s *space) yearPlace() string {
+	if !s.isCalendar {
 		return ""
 	}
-	const leastBack, leastAhead = 2, 1
+	return s.shape.yearPlace()
+}
+
+// calendarLine returns the guard's line for a window that holds every page with
+// entries, among all the spaces that have their year in one place.
+func (a *audit) calendarLine(place string) string {
+	back, ahead := 2, 1 // at the least
 	thisYear := time.Now().Year()
-	back, ahead := max(leastBack, thisYear-cmp.Or(s.firstYear, thisYear)), max(leastAhead, s.lastYear-thisYear)
-	return fmt.Sprintf("calendar %s %d %d", s.shape.yearPlace(), back, ahead)
+	for _, s := range a.spaceOrder {
+		if s.firstYear != 0 && s.yearPlace() == place {
+			back, ahead = max(back, thisYear-s.firstYear), max(ahead, s.lastYear-thisYear)
+		}
+	}
+	return fmt.Sprintf("calendar %s %d %d", place, back, ahead)
 }

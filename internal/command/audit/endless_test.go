@@ -109,3 +109,17 @@ func TestAPagerWithoutEndIsLeftAfterItsLastRealPage(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWindowOfACalendarHoldsItsOldEntries(t *testing.T) {
+	t.Parallel()
+	const layout = "/events/2006/01/"
+	months := calendar(layout, "", func(month time.Time) string { return month.Format("January 2006") })
+	oldest := time.Now().Year() - 6
+	r := auditOf(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		months(w, r)
+		if month, err := time.Parse(layout, r.RequestURI); err == nil && month.Year() >= oldest && month.Year() < time.Now().Year() && month.Month()%3 == 0 {
+			writeHTML(w, "<p>The quarterly meeting</p>")
+		}
+	}))
+	expect(t, found(r, "endless_space"), "calendar /events/:year/* 6 1")
+}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// maxElements bounds the extensions of one entry. The protocol's 1,000 images need 2,000.
+// maxElements bounds the elements and attributes of one entry's extensions. The protocol's 1,000 images need 2,000.
 const maxElements = 50_000
 
 // dialect names the elements of one kind of file, which its root tells.
@@ -161,9 +161,9 @@ func (d *document) openField(field int, name Name, line int) {
 }
 
 func (d *document) openExtension(name Name, line int) error {
-	d.item.elements++
+	d.item.elements += 1 + len(d.attributes)
 	if d.item.elements > maxElements {
-		return &Problem{Code: "too_large", Line: line, Message: "one entry holds more than 50,000 elements: list fewer images or videos. The rest was not read"}
+		return &Problem{Code: "too_large", Line: line, Message: "one entry holds more than 50,000 elements and attributes: list fewer images or videos. The rest was not read"}
 	}
 	d.item.extension = append(d.item.extension, Element{Name: name, Line: line, Attributes: slices.Clone(d.attributes)})
 	d.item.text = d.item.text[:0]

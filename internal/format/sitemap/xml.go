@@ -13,7 +13,11 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
-const maxDepth = 32
+const (
+	maxDepth = 32
+	// maxBindings is how many namespaces may be declared at once, since each name is looked up among them.
+	maxBindings = 100
+)
 
 // document is the state of reading one XML file. This file checks that it is
 // well-formed, and entries.go gives its elements their meaning.
@@ -131,6 +135,9 @@ func (d *document) takeStartTag(t *token) error {
 	written := d.intern(t.name)
 	d.open = append(d.open, openElement{written, t.line, len(d.bindings)})
 	d.readAttributes(t)
+	if len(d.bindings) > maxBindings {
+		return syntaxProblem(t.line, "more than %d namespaces are declared: declare each once, on the root element", maxBindings)
+	}
 	if err := d.openElement(d.resolveName(written, t.line), t.line); err != nil {
 		return err
 	}

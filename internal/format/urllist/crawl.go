@@ -102,7 +102,7 @@ func (t *table) findCrawlColumns() crawlColumns {
 			c.indexability = append(c.indexability, indexColumn{column, refuses})
 		}
 		switch {
-		case c.status < 0 && statusHeading.MatchString(heading) && t.mostCells(column, statusCell.MatchString) && t.someCell(column, isNonZeroStatus):
+		case c.status < 0 && statusHeading.MatchString(heading) && t.mostCells(column, isCommonStatus) && t.someCell(column, isNonZeroStatus):
 			c.status = column
 		case c.mediaType < 0 && t.mostCells(column, typeCell.MatchString) && t.someCell(column, isPageType):
 			c.mediaType = column
@@ -123,14 +123,19 @@ func (t *table) findCrawlColumns() crawlColumns {
 func (t *table) findUnheadedStatus(isExport bool) int {
 	isOK := func(cell string) bool { return strings.HasPrefix(cell, "200") }
 	isOther := func(cell string) bool {
-		return !statusCell.MatchString(cell) || !commonStatus.MatchString(cell) || cell == "0" && !isExport
+		return !isCommonStatus(cell) || cell == "0" && !isExport
 	}
 	return slices.IndexFunc(t.allColumns(), func(column int) bool {
 		return t.someCell(column, isOK) && !t.someCell(column, isOther)
 	})
 }
 
-func isNonZeroStatus(cell string) bool { return statusCell.MatchString(cell) && cell[0] != '0' }
+// isCommonStatus keeps product codes and response times from being taken for statuses.
+func isCommonStatus(cell string) bool {
+	return statusCell.MatchString(cell) && commonStatus.MatchString(cell)
+}
+
+func isNonZeroStatus(cell string) bool { return isCommonStatus(cell) && cell[0] != '0' }
 
 // isPageType keeps a column of categories, such as "Image" and "PDF", from being taken for types.
 func isPageType(cell string) bool {

@@ -30,6 +30,7 @@ func TestAnExportSaysWhichRowsArePages(t *testing.T) {
 		"URL,Meta Robots 1\n~/a,\"index, max-image-preview:none\"\n~/b,\"follow,noindex\"\n":                                                 "/a page, /b noindex",
 		"url,status,canonical_form,canonical_tag,indexable,linked_from\n~/a//,200,~/a/,,yes,~/\n~/b,200,~/b,/b,yes,~/\n~/c,200,~/c,,no,~/\n": "/a// page, /b page, /c noindex",
 		"URL,Clicks,Status,Kind\n~/a,200,Indexed,Image\n~/b,0,Not indexed,PDF\n":                                                             "/a page, /b page",
+		"URL,Response time,Product code,Status\n~/a,350,412,200\n~/b,200,199,200\n~/c,417,513,410\n":                                         "/a page, /b page, /c broken",
 		"URL,Words\n~/a,200\n~/b,404\n~/c,317\n":                                                                                             "/a page, /b page, /c page",
 	} {
 		if got := verdicts(t, export); got != want {
