@@ -61,14 +61,17 @@ func (f *compareFlags) read(c *command) (*compare.Comparison, error) {
 	}
 	options := compare.Options{Column: f.column, Notice: func(text string) { warn("%s", text) }}
 	var err error
-	if options.Sites, err = c.declared(); err != nil {
+	options.Sites, err = c.declared()
+	if err != nil {
 		return nil, err
 	}
-	if options.Format, err = f.logFormat.parse(); err != nil {
+	options.Format, err = f.logFormat.parse()
+	if err != nil {
 		return nil, err
 	}
 	if f.base != "" {
-		if options.Base, err = parseSite("--base", f.base); err != nil {
+		options.Base, err = parseSite("--base", f.base)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -32,7 +32,8 @@ under the policy that it suggests.`, "text", "json")
 	htmlFile := c.Flags().String("html", "", "Also write the report to this file, as one web page")
 	return c.runs("at least one log file, or - for standard input", func(logs []string) (err error) {
 		var options replay.Options
-		if options.Format, err = format.parse(); err != nil {
+		options.Format, err = format.parse()
+		if err != nil {
 			return err
 		}
 		if *moves < 1 {

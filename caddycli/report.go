@@ -25,7 +25,8 @@ func reportCommand() *cobra.Command {
 		}
 		var config []byte
 		if c.config != "" {
-			if config, err = readConfig(c.config); err != nil {
+			config, err = readConfig(c.config)
+			if err != nil {
 				return err
 			}
 		}

@@ -29,7 +29,8 @@ for standard input. It sends no request.`, "text", "json")
 			collector.Site, _ = weburl.SplitAbsolute(collector.Site)
 		}
 		collector.List = *list
-		if collector.Format, err = format.parse(); err != nil {
+		collector.Format, err = format.parse()
+		if err != nil {
 			return err
 		}
 		if err := readWithProgress(files, collector.Read); err != nil {

@@ -208,7 +208,8 @@ func (c *Comparison) addRequest(e *accesslog.Entry) error {
 		if !isPage && e.Status/100 != 3 || isAsset(folded.Path()) {
 			return nil
 		}
-		if r, err = c.row(&folded); err != nil {
+		r, err = c.row(&folded)
+		if err != nil {
 			return err
 		}
 	}

@@ -103,12 +103,13 @@ func (v verdict) line(rule string) string {
 // any site lack the trait, so several must be seen in both forms.
 func (c *choice) weighOneWay(b balance) verdict {
 	v, mended := c.weigh(b), b.both+b.sides[1].redirects
+	with := &b.sides[0]
 	switch {
 	case v.isClear() && v.side == 0:
 		v.basis = splitEvidence
 	case v.isClear() && mended < enoughPages:
 		v.basis = thinEvidence
-	case !v.isClear() && b.both >= enoughPages && b.sides[0] == (support{busier: b.sides[0].busier, hits: b.sides[0].hits}):
+	case !v.isClear() && b.both >= enoughPages && with.redirects+with.alone+with.exclusive == 0:
 		// Nothing but hits speaks for the trait, and no rule could add it.
 		v = verdict{1, byPages, fmt.Sprintf("%s answered both %s and %s", report.Plural(b.both, "page"), c.sides[0], c.sides[1])}
 	}

@@ -13,9 +13,10 @@ const maxDistinct = 1 << 19
 
 // add returns how many new hashes this one stands for: 0 if it is known or not sampled.
 func (d *distinct) add(hash uint64) int64 {
-	if !d.samples(hash) || !d.hashes.Add(hash) {
+	if !d.samples(hash) || d.hashes.Has(hash) {
 		return 0
 	}
+	d.hashes.Add(hash)
 	weight := int64(1) << d.level
 	if d.hashes.Len() > maxDistinct {
 		d.halve()

@@ -34,10 +34,12 @@ func (o *Options) includes(t time.Time) bool {
 // SetPeriod reads the values of --since and --until, either of which may be empty.
 func (o *Options) SetPeriod(since, until string, now time.Time) error {
 	var err error
-	if o.Since, _, err = parseMoment(since, now); err != nil {
+	o.Since, _, err = parseMoment(since, now)
+	if err != nil {
 		return fmt.Errorf("--since %w", err)
 	}
-	if _, o.Until, err = parseMoment(until, now); err != nil {
+	_, o.Until, err = parseMoment(until, now)
+	if err != nil {
 		return fmt.Errorf("--until %w", err)
 	}
 	if !o.Until.IsZero() && o.Until.Before(o.Since) {

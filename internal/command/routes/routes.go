@@ -89,7 +89,8 @@ func (c *Collector) readList(name string, text io.Reader) (found bool, err error
 		u.Target, _, _ = strings.Cut(item.URL, "#")
 		if !strings.HasPrefix(item.URL, "/") {
 			var err error
-			if u, err = canon.Parse(item.URL); err != nil {
+			u, err = canon.Parse(item.URL)
+			if err != nil {
 				c.skipped++
 				return
 			}

@@ -106,7 +106,8 @@ func TestEachFormat(t *testing.T) {
 		}}
 		if sample.format != "" {
 			var err error
-			if reader.Format, err = ParseFormat(sample.format); err != nil {
+			reader.Format, err = ParseFormat(sample.format)
+			if err != nil {
 				t.Fatal(name, err)
 			}
 		}

@@ -70,7 +70,8 @@ func (p *parser) parseJSON(line string, e *Entry) error {
 		return errNotAccess
 	case r[method] == "" && r[status] == "" && r[requestLine] == "":
 		return errNotAccess
-	case p.finish(e) != nil:
+	}
+	if err := p.finish(e); err != nil {
 		return errNotAccess
 	}
 	if j.isCaddy {

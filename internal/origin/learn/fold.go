@@ -60,7 +60,7 @@ func (n *node) fold(isRoot bool) {
 func (n *node) values(isRoot bool) []string {
 	names := slices.DeleteFunc(n.sortedKeys(), func(key string) bool {
 		child := n.children[key]
-		return key == variableKey || key == handleKey || child.trap || isRoot && child.weight < enough
+		return key == variableKey || key == handleKey || child.trap || child.weight < enough && (isRoot || isScript(key))
 	})
 	parents := map[string]int{} // by a grandchild's name, how many children have it
 	for _, name := range names {

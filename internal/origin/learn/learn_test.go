@@ -45,7 +45,7 @@ func TestAnAppsTrafficWithJunk(t *testing.T) {
 			fmt.Sprintf("/users/%d/posts", i), fmt.Sprintf("/orders/%08x-1b2c-4d5e-8f90-a1b2c3d4e5f6/items/%d/", i, i),
 			"/blog/2024/why-" + word(i), "/teams/" + word(i) + "/members", "/@" + word(i) + "/likes", "/settings/team/billing", "/docs/guide",
 			"/docs/guide" + strings.Repeat("/api", 2+i), "/shop" + strings.Repeat("/a/b", 2+i),
-			"/" + word(i) + "/admin/login.php", "/.git/refs/heads", "/wp-admin/setup.php",
+			"/" + word(i) + "/admin/login.php", "/admin/" + word(i) + ".php", "/.git/refs/heads", "/wp-admin/setup.php",
 		} {
 			l.Requested(path)
 		}
@@ -55,7 +55,7 @@ func TestAnAppsTrafficWithJunk(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	routes, leftOut := l.Routes()
-	if last := routes[len(routes)-1]; last != (Route{"/users/:id/posts", 40, "/users/0/posts"}) || leftOut != 5*40 {
+	if last := routes[len(routes)-1]; last != (Route{"/users/:id/posts", 40, "/users/0/posts"}) || leftOut != 6*40 {
 		t.Errorf("got %v, with %d left out", last, leftOut)
 	}
 }

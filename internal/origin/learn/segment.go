@@ -1,6 +1,8 @@
 package learn
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
@@ -37,6 +39,11 @@ func isID(segment string) bool {
 // isSlug reports whether a name reads as a title or a numbered thing, more than as part of a route.
 func isSlug(name string) bool { return strings.ContainsAny(name, "-_%0123456789") }
 
+// isScript reports whether a name is that of a server's script or of an archive, which scanners guess by the hundred.
+func isScript(name string) bool {
+	return slices.Contains([]string{".php", ".asp", ".aspx", ".jsp", ".cgi", ".sql", ".zip"}, path.Ext(name))
+}
+
 // maxDepth is above the depth of real links, which was 14 at most among 77,000.
 const maxDepth = 15
 
@@ -72,7 +79,8 @@ func trapStart(path string) (start string, isTrap bool) {
 // scanned holds names that scanners try on every site. Where one is real, the
 // server answers it with a page of its own, which needs no route.
 var scanned = map[string]bool{
-	"wp-admin": true, "wp-login.php": true, "wp-config.php": true, "xmlrpc.php": true, "wlwmanifest.xml": true,
+	"wp-admin": true, "wp-content": true, "wp-includes": true,
+	"wp-login.php": true, "wp-config.php": true, "xmlrpc.php": true, "wlwmanifest.xml": true,
 	"phpmyadmin": true, "phpMyAdmin": true, "phpunit": true, "phpinfo.php": true, "cgi-bin": true,
 	"actuator": true, "boaform": true, "HNAP1": true, "_ignition": true, "server-status": true,
 }

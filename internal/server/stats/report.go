@@ -38,8 +38,6 @@ func (s *Stats) Redirected(a Action, from, to canon.URL, fired rules.Set) {
 // Refused notes a refusal, or one that the guard in shadow would have sent.
 func (s *Stats) Refused(a Action, u canon.URL) {
 	s.note(refusalList, a.String(), u, canon.URL{}, 0)
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.routes.add(u)
 }
 
@@ -88,10 +86,9 @@ func appendRedacted(text []byte, u *canon.URL) []byte {
 
 // Report returns the totals and the most frequent lines.
 func (s *Stats) Report() livereport.Report {
-	r := livereport.Report{Since: s.since, Totals: s.Totals(), Probes: s.Count(Probes)}
+	r := livereport.Report{Since: s.since, Totals: s.Totals(), Probes: s.Count(Probes), Routes: s.routes.list()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r.Routes = s.routes.list()
 	for i, lines := range [lists]*[]livereport.Line{&r.TopRedirects, &r.TopConflicts, &r.TopRefusals} {
 		*lines = []livereport.Line{}
 		r.Estimated = r.Estimated || s.top[i].Lossy()

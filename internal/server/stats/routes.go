@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/format/livereport"
@@ -21,7 +22,10 @@ const (
 var fileEndings, _ = match.ParseFiles(nil) // the built-in endings are valid
 
 // refusedRoutes learns, for each host, the routes that would spare what the guard refuses.
-type refusedRoutes map[string]*learn.Learner
+type refusedRoutes struct {
+	mu     sync.Mutex // its own, so that listing the routes holds up no redirect
+	byHost map[string]*learn.Learner
+}
 
 // add leaves out files, since one that gets the catch-all is missing under any route.
 func (r *refusedRoutes) add(u canon.URL) {
@@ -29,10 +33,12 @@ func (r *refusedRoutes) add(u canon.URL) {
 	if fileEndings.Kind(path) == match.AssetFile {
 		return
 	}
-	if *r == nil {
-		*r = refusedRoutes{}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byHost == nil {
+		r.byHost = map[string]*learn.Learner{}
 	}
-	byHost, host := *r, weburl.HostName(u.Host)
+	byHost, host := r.byHost, weburl.HostName(u.Host)
 	if byHost[host] == nil && (len(byHost) >= learnedHosts || len(host) > maxText) {
 		host = ""
 	}
@@ -43,9 +49,11 @@ func (r *refusedRoutes) add(u canon.URL) {
 }
 
 func (r *refusedRoutes) list() []livereport.Route {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	list := []livereport.Route{}
-	for _, host := range slices.Sorted(maps.Keys(*r)) {
-		routes, _ := (*r)[host].Routes()
+	for _, host := range slices.Sorted(maps.Keys(r.byHost)) {
+		routes, _ := r.byHost[host].Routes()
 		for _, route := range routes {
 			list = append(list, livereport.Route{Host: host, Pattern: route.Pattern, Requests: route.Requests, Example: route.Example})
 		}

@@ -120,7 +120,8 @@ func (s *scanner) colonVariable() ([]string, error) {
 	constraint := ""
 	if rest := s.text[s.at:]; strings.HasPrefix(rest, "(") && !startsOptionalGroup(rest) {
 		var err error
-		if constraint, err = s.enclosed(); err != nil {
+		constraint, err = s.enclosed()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -117,7 +117,8 @@ func nextRune(path string, i int) (r rune, next int) {
 	for next = afterFirst; next < len(path) && !utf8.FullRune(encoded[:size]); size++ {
 		encoded[size], next = urlbyte.Next(path, next)
 	}
-	if r, size = utf8.DecodeRune(encoded[:size]); size == 1 {
+	r, size = utf8.DecodeRune(encoded[:size])
+	if size == 1 {
 		return rune(first), afterFirst
 	}
 	return r, next
