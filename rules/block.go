@@ -19,7 +19,7 @@ type block struct {
 	scripts          []string // each between two slashes
 	addSlash         bool
 
-	paramRules         []*paramRule // the rows that are on here
+	params             paramPlan
 	ignore, drop, keep match.Names
 	dropEmpty          match.Names
 	defaults           []defaultPair

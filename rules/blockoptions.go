@@ -26,12 +26,7 @@ func (c *checker) block(prefix string, options PathRules, inherited block) block
 	if options.Verify != 0 {
 		b.result.verify = options.Verify == On
 	}
-	b.result.paramRules = nil
-	for i, row := range paramRules {
-		if b.result.rules&row.rule != 0 {
-			b.result.paramRules = append(b.result.paramRules, &paramRules[i])
-		}
-	}
+	b.result.params = b.result.planParams()
 	return b.result
 }
 

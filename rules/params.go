@@ -11,9 +11,11 @@ import (
 // paramRule is one rule that edits a query.
 type paramRule struct {
 	rule Set
-	// picks reports whether the rule may act on a pair, given the name of the
-	// pair before it. A query in which no rule picks a pair is clean.
-	picks func(b *block, pair, name, previousName string) bool
+	// picks reports whether the rule may act on a pair. Where it is nil, the rule
+	// acts only where a name fails to sort after the one before it.
+	picks func(b *block, pair, name string) bool
+	// starts, if set, returns a filter that takes every name which picks can.
+	starts func(b *block) match.Starts
 	// edit applies the rule, and reports whether it changed anything. Where it is
 	// nil, the rule removes the pairs that it picks.
 	edit func(q *query) bool
@@ -22,34 +24,32 @@ type paramRule struct {
 // paramRules holds the rules in the order in which they apply. Both the quick
 // test and the edit read it, so a new rule is one more row.
 var paramRules = [...]paramRule{
-	{RepairLinks, startsWithAmp, (*query).repairAmpersands},
-	{IgnoreParams, isIgnored, (*query).removeIgnored},
-	{DropParams, isDropped, nil},
-	{KeepParams, isNotKept, nil},
-	{DuplicateParams, doesNotRise, (*query).removeDuplicates},
-	{DropEmpty, isEmptyValue, nil},
-	{DropDefaults, isDefault, (*query).removeDefaults},
-	{SortParams, doesNotRise, (*query).sort},
+	{rule: RepairLinks, picks: startsWithAmp, edit: (*query).repairAmpersands},
+	{rule: IgnoreParams, picks: isIgnored, starts: ignoredStarts, edit: (*query).removeIgnored},
+	{rule: DropParams, picks: isDropped, starts: droppedStarts},
+	{rule: KeepParams, picks: isNotKept},
+	{rule: DuplicateParams, edit: (*query).removeDuplicates},
+	{rule: DropEmpty, picks: isEmptyValue},
+	{rule: DropDefaults, picks: isDefault, edit: (*query).removeDefaults},
+	{rule: SortParams, edit: (*query).sort},
 }
 
 // queryRules holds the rules of paramRules.
 const queryRules = params | RepairLinks
 
-func startsWithAmp(_ *block, pair, _, _ string) bool { return len(withoutAmp(pair)) < len(pair) }
-func isIgnored(b *block, _, name, _ string) bool     { return b.ignore.Has(name) }
-func isDropped(b *block, _, name, _ string) bool     { return b.drop.Has(name) }
-func isNotKept(b *block, _, name, _ string) bool     { return !b.keep.Has(name) }
+func startsWithAmp(_ *block, pair, _ string) bool { return len(withoutAmp(pair)) < len(pair) }
+func isIgnored(b *block, _, name string) bool     { return b.ignore.Has(name) }
+func isDropped(b *block, _, name string) bool     { return b.drop.Has(name) }
+func isNotKept(b *block, _, name string) bool     { return !b.keep.Has(name) }
 
-// doesNotRise serves two rules: names that rise are in order, and none is repeated.
-func doesNotRise(_ *block, _, name, previousName string) bool {
-	return compareBaseNames(previousName, name) >= 0
-}
+func ignoredStarts(b *block) match.Starts { return b.ignore.Starts() }
+func droppedStarts(b *block) match.Starts { return b.drop.Starts() }
 
-func isEmptyValue(b *block, pair, name, _ string) bool {
+func isEmptyValue(b *block, pair, name string) bool {
 	return len(pair) == len(name)+len("=") && b.dropEmpty.Has(name)
 }
 
-func isDefault(b *block, pair, name, _ string) bool { return b.defaultIndex(pair, name) >= 0 }
+func isDefault(b *block, pair, name string) bool { return b.defaultIndex(pair, name) >= 0 }
 
 // defaultIndex returns the pair's place among those of drop_defaults, or -1.
 func (b *block) defaultIndex(pair, name string) int {
@@ -61,22 +61,58 @@ func (b *block) defaultIndex(pair, name string) int {
 	})
 }
 
+// paramPlan is what the table comes to for one block.
+type paramPlan struct {
+	rows       []*paramRule // those that are on
+	orderRules Set          // those that pick no single pair
+	starts     match.Starts // takes every name that any other may pick
+}
+
+func (b *block) planParams() (plan paramPlan) {
+	for i, row := range paramRules {
+		if b.rules&row.rule == 0 {
+			continue
+		}
+		plan.rows = append(plan.rows, &paramRules[i])
+		switch {
+		case row.picks == nil:
+			plan.orderRules |= row.rule
+		case row.starts == nil:
+			plan.starts = match.AllStarts()
+		default:
+			plan.starts.Add(row.starts(b))
+		}
+	}
+	return plan
+}
+
 // leavesQuery is the quick test for a query without empty pairs. If it reports
 // true, the rules in on change nothing.
 func (b *block) leavesQuery(query string, on Set) bool {
 	previousName := ""
-	for more := true; more; {
+	for first, more := true, true; more; first = false {
 		var pair string
 		pair, query, more = match.NextPair(query)
 		name := match.Name(pair)
-		for _, row := range b.paramRules {
-			if on&row.rule != 0 && row.picks(b, pair, name, previousName) {
-				return false
-			}
+		if b.params.starts.Has(name) && b.picksPair(pair, name, on) {
+			return false
+		}
+		// Names that rise are in order, and none is repeated.
+		if !first && on&b.params.orderRules != 0 && compareBaseNames(previousName, name) >= 0 {
+			return false
 		}
 		previousName = name
 	}
 	return true
+}
+
+func (b *block) picksPair(pair, name string, on Set) bool {
+	for _, row := range b.params.rows {
+		if on&row.rule != 0 && row.picks != nil && row.picks(b, pair, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // repairAmpersands repairs the first pair too, since a later rule may put another before it.
@@ -102,7 +138,7 @@ func (q *query) removeIgnored() bool {
 
 func (q *query) removePicked(row *paramRule) bool {
 	for i, p := range q.pairs {
-		q.pairs[i].gone = !p.pinned && row.picks(q.block, p.raw, p.name(), "")
+		q.pairs[i].gone = !p.pinned && row.picks(q.block, p.raw, p.name())
 	}
 	return q.sweep()
 }

@@ -39,7 +39,7 @@ func (b *block) editQuery(text string, on Set, pinIgnored bool) (string, Set) {
 		q.pairs = append(q.pairs, q.newPair(raw))
 	}
 	var fired Set
-	for _, row := range b.paramRules {
+	for _, row := range b.params.rows {
 		switch {
 		case on&row.rule == 0:
 		case row.edit == nil:

@@ -97,11 +97,10 @@ func (p *compiled) nextShapeMove(at *place, on Set) Set {
 	if path[len(path)-1] == '/' {
 		return TrailingSlash.when(on&TrailingSlash != 0 && !b.addSlash && path != "/")
 	}
-	last := lastSegment(path)
 	switch {
-	case on&StripIndex != 0 && b.isIndex(last, on&StripExtension != 0):
+	case on&StripIndex != 0 && b.isIndex(lastSegment(path), on&StripExtension != 0):
 		return StripIndex
-	case on&StripExtension != 0 && b.strippedEnding(last) != "":
+	case on&StripExtension != 0 && b.strippedEnding(lastSegment(path)) != "":
 		return StripExtension
 	case on&TrailingSlash != 0 && b.addSlash && p.files.Kind(at.spelled) == match.NoFile:
 		return TrailingSlash

@@ -38,11 +38,15 @@ const (
 )
 
 // Files tells files from other paths.
-type Files struct{ kinds map[string]Kind }
+type Files struct {
+	kinds map[string]Kind
+	// short holds the endings of up to eight bytes again, each as a number, which is quicker to look up.
+	short map[uint64]Kind
+}
 
 // ParseFiles returns the built-in endings with extra ones, each such as ".glb".
 func ParseFiles(extra []string) (Files, error) {
-	f := Files{kinds: map[string]Kind{}}
+	f := Files{kinds: map[string]Kind{}, short: map[uint64]Kind{}}
 	for _, ending := range extra {
 		if err := CheckEnding(ending); err != nil {
 			return Files{}, err
@@ -54,6 +58,11 @@ func ParseFiles(extra []string) (Files, error) {
 	}
 	for ending := range strings.FieldsSeq(pageEndings) {
 		f.kinds[ending] = PageFile
+	}
+	for ending, kind := range f.kinds {
+		if number, isShort := shortEnding("." + ending); isShort {
+			f.short[number] = kind
+		}
 	}
 	return f, nil
 }
@@ -70,6 +79,9 @@ func CheckEnding(ending string) error {
 // Kind classifies a respelled path. Endings match in any case, and path
 // parameters ("/a.js;v=1") are not part of them.
 func (f Files) Kind(path string) Kind {
+	if number, isShort := shortEnding(path); isShort && strings.IndexByte(path, ';') < 0 {
+		return f.short[number]
+	}
 	dot, end := -1, len(path)
 	for i := len(path) - 1; i >= 0 && path[i] != '/'; i-- {
 		switch {
@@ -88,4 +100,15 @@ func (f Files) Kind(path string) Kind {
 		ending[i] = urlbyte.Lower(path[dot+1+i])
 	}
 	return f.kinds[string(ending)]
+}
+
+// shortEnding returns what follows the dot near a path's end, in lower case and as one number.
+func shortEnding(path string) (number uint64, isShort bool) {
+	for i := len(path) - 1; i >= max(0, len(path)-len(".12345678")) && path[i] != '/'; i-- {
+		if path[i] == '.' {
+			return number, true
+		}
+		number = number<<8 | uint64(urlbyte.Lower(path[i]))
+	}
+	return 0, false
 }

@@ -17,7 +17,7 @@ type Names struct {
 	typed    []string // presets expanded, case kept
 	exact    map[string]bool
 	prefixes []string
-	starts   [64]uint64 // has a bit for the first two bytes of each entry, which spares most names the map
+	starts   Starts // spares most names the map
 }
 
 // ParseNames reads names, prefixes such as "utm_*" and presets such as "preset:tracking".
@@ -50,39 +50,9 @@ func ParseNames(list []string) (Names, error) {
 		} else {
 			n.exact[folded] = true
 		}
-		n.markStart(name, isPrefix, len(folded))
+		n.starts.mark(name, isPrefix, len(folded))
 	}
 	return n, nil
-}
-
-// startOf returns the word and the bit in Names.starts of a raw name.
-func startOf(raw string) (first, second byte) {
-	var at int
-	if raw != "" {
-		first, at = urlbyte.NextInQuery(raw, 0)
-	}
-	if at < len(raw) {
-		second, _ = urlbyte.NextInQuery(raw, at)
-	}
-	return startBits(first), startBits(second)
-}
-
-// startBits returns six bits of a byte, the same for both cases of a letter.
-func startBits(c byte) byte { return (c | 0x20) & 63 }
-
-func (n *Names) markStart(name string, isPrefix bool, length int) {
-	const anySecond = ^uint64(0)
-	first, second := startOf(name)
-	switch {
-	case isPrefix && length == 0:
-		for i := range n.starts {
-			n.starts[i] = anySecond
-		}
-	case isPrefix && length == 1:
-		n.starts[first] = anySecond
-	default:
-		n.starts[first] |= 1 << second
-	}
 }
 
 // MustNames is [ParseNames] for a list that is part of the program.
@@ -108,15 +78,10 @@ func fold(dst []byte, raw string) []byte {
 func (n *Names) Empty() bool { return len(n.typed) == 0 }
 
 // Has reports whether the list holds the name, given as it stands in a query.
-func (n *Names) Has(raw string) bool {
-	var first, second byte
-	if len(raw) > 1 && raw[0] > '+' && raw[1] > '+' { // neither is '%' or '+'
-		first, second = startBits(raw[0]), startBits(raw[1])
-	} else {
-		first, second = startOf(raw)
-	}
-	return n.starts[first]&(1<<second) != 0 && n.lookUp(raw)
-}
+func (n *Names) Has(raw string) bool { return n.starts.Has(raw) && n.lookUp(raw) }
+
+// Starts returns how the listed names start.
+func (n *Names) Starts() Starts { return n.starts }
 
 func (n *Names) lookUp(raw string) bool {
 	var buf [maxName + 1]byte
