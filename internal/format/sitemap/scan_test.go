@@ -1,7 +1,6 @@
 package sitemap
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -16,7 +15,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // slowTokens describes a text's tags and characters as encoding/xml reads them.
 func slowTokens(text string) (string, error) {
 	var out strings.Builder
-	name := func(n xml.Name) string { return strings.TrimPrefix(n.Space+":"+n.Local, ":") }
+	name := func(n xml.Name) string { return Name{Prefix: n.Space, Local: n.Local}.String() }
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	for {
 		token, err := decoder.RawToken()
@@ -56,13 +55,13 @@ func fastTokens(source io.Reader) (string, error) {
 		case t.kind == characters:
 			out.Write(t.text)
 		case t.kind == startTag:
-			fmt.Fprintf(&out, "(%s", bytes.TrimPrefix(t.name, []byte(":")))
+			fmt.Fprintf(&out, "(%s", t.name)
 			for _, a := range t.attributes {
-				fmt.Fprintf(&out, " %s=%s", bytes.TrimPrefix(a.name, []byte(":")), a.value)
+				fmt.Fprintf(&out, " %s=%s", a.name, a.value)
 			}
 		}
 		if t.kind == endTag || t.kind == startTag && t.selfClosing {
-			fmt.Fprintf(&out, "%s)", bytes.TrimPrefix(t.name, []byte(":")))
+			fmt.Fprintf(&out, "%s)", t.name)
 		}
 	}
 }

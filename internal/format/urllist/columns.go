@@ -14,7 +14,7 @@ import (
 // The headings that name a list's own URLs and dates, as headingKey writes them.
 var (
 	urlHeadings = strings.Fields(`url urls uri address page pages toppages pageurl landingpage loc link links href
-		adresse adres dirección indirizzo endereço адрес アドレス 地址`)
+		adresse adres dirección indirizzo endereço адрес アドレス 地址`)  //nolint:misspell // Dutch and Polish
 	dateHeadings = strings.Fields("lastmod lastmodified modified datemodified modifiedat updated updatedat lastupdated lastchanged changed")
 )
 

@@ -77,7 +77,8 @@ func TestWebPlatformTests(t *testing.T) {
 		if subject := strings.ToLower(c.Href + strings.TrimSpace(c.Input)); !strings.HasPrefix(subject, "http:") && !strings.HasPrefix(subject, "https:") {
 			continue
 		}
-		if total++; Browser(c.Base, c.Input) == c.Href {
+		total++
+		if Browser(c.Base, c.Input) == c.Href {
 			passed++
 		} else {
 			t.Logf("%q on %q: got %q, want %q", c.Input, c.Base, Browser(c.Base, c.Input), c.Href)
