@@ -18,6 +18,8 @@ type stage struct {
 	aside, folder string
 	madeFolder    bool
 	ready         []string // the names of the finished files
+	// saved gets the outcome of each one's way to the disk, for which only commit waits.
+	saved []chan error
 }
 
 var stageName = regexp.MustCompile(`^\.sitemap-\d+$`)
@@ -48,7 +50,10 @@ func (s *stage) clear() {
 
 // commit moves the files into place, and returns their paths.
 func (s *stage) commit() (paths []string, err error) {
-	for _, name := range s.ready {
+	for i, name := range s.ready {
+		if err := <-s.saved[i]; err != nil {
+			return nil, err
+		}
 		path := filepath.Join(s.folder, name)
 		if info, err := os.Lstat(path); err == nil && info.IsDir() {
 			return nil, fmt.Errorf("%s is a folder: move it away", path)
@@ -99,19 +104,33 @@ func pack(file *os.File, text io.Reader) error {
 	buffered := bufio.NewWriterSize(file, bufferSize)
 	packer := gzip.NewWriter(buffered)
 	_, err := io.CopyBuffer(packer, text, make([]byte, bufferSize))
-	return cmp.Or(err, packer.Close(), buffered.Flush(), file.Sync())
+	return cmp.Or(err, packer.Close(), buffered.Flush())
 }
 
 // write keeps its first error for closeAs.
 func (f *stagedFile) write(text []byte) { _, _ = f.buffer.Write(text) }
 
 func (f *stagedFile) closeAs(name string) error {
-	writeErr := cmp.Or(f.buffer.Flush(), f.toPacker.Close(), f.plain.Sync())
+	writeErr := cmp.Or(f.buffer.Flush(), f.toPacker.Close())
 	packErr := <-f.packerDone
 	return cmp.Or(writeErr, packErr, f.stage.finish(f.packed, name+".gz"), f.stage.finish(f.plain, name))
 }
 
 func (s *stage) finish(file *os.File, name string) error {
-	s.ready = append(s.ready, name)
-	return cmp.Or(file.Close(), os.Rename(file.Name(), filepath.Join(s.aside, name)))
+	path := filepath.Join(s.aside, name)
+	if err := cmp.Or(file.Close(), os.Rename(file.Name(), path)); err != nil {
+		return err
+	}
+	saved := make(chan error, 1)
+	s.ready, s.saved = append(s.ready, name), append(s.saved, saved)
+	go func() { saved <- syncFile(path) }()
+	return nil
+}
+
+func syncFile(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(file.Sync(), file.Close())
 }

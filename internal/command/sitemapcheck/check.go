@@ -11,6 +11,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/hreflang"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/pipeline"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
@@ -75,6 +76,8 @@ type run struct {
 
 	// stopped returns an error once the check is interrupted.
 	stopped func() error
+	// send is set while a sitemap is read. Only the reading core uses it.
+	send func(event, int)
 
 	entries int
 	news    int // the news entries of the file being read
@@ -91,14 +94,56 @@ func (c *Checker) newRun() *run {
 	return r
 }
 
-func (r *run) read(name string, source io.Reader, store sitemap.Store) error {
-	return sitemap.Walk(name, source, store, sitemap.Visitor{Detailed: true, Entry: r.checkEntry, Problem: r.addProblem})
+// event is an entry of a file, or else any other step that must keep its place among the entries.
+type event struct {
+	file  string
+	entry sitemap.Entry
+	step  func()
 }
 
-func (r *run) addProblem(p *sitemap.Problem) error {
-	if err := r.stopped(); err != nil {
-		return err // what an interrupted request gave is no fault
+// read checks a sitemap and its parts. One core reads them while another checks the entries.
+func (r *run) read(name string, source io.Reader, store sitemap.Store) error {
+	entries := r.entries
+	walk := func(send func(event, int)) error {
+		r.send = send
+		defer func() { r.send = nil }()
+		entry := func(file string, e sitemap.Entry) error {
+			if entries == maxEntries {
+				return fmt.Errorf("%s: more than %s: check the parts one at a time", file, report.Plural(maxEntries, "URL"))
+			}
+			entries++
+			send(event{file: file, entry: e}, e.Size())
+			return r.stopped()
+		}
+		problem := func(p *sitemap.Problem) error {
+			// What an interrupted request gave is no fault.
+			if r.stopped() == nil {
+				r.inTurn(func() { r.addProblem(p) })
+			}
+			return r.stopped()
+		}
+		return sitemap.Walk(name, source, store, sitemap.Visitor{Detailed: true, Entry: entry, Problem: problem})
 	}
+	return pipeline.Run(walk, func(e *event) {
+		if e.step != nil {
+			e.step()
+		} else {
+			r.checkEntry(e.file, &e.entry)
+		}
+	})
+}
+
+// inTurn runs a step that changes the run. While a sitemap is read, the step
+// waits for the entries before it, and runs on the core that checks them.
+func (r *run) inTurn(step func()) {
+	if r.send == nil {
+		step()
+		return
+	}
+	r.send(event{step: step}, 0)
+}
+
+func (r *run) addProblem(p *sitemap.Problem) {
 	severity := finding.Error
 	if p.Tolerated {
 		severity = finding.Warning
@@ -110,23 +155,18 @@ func (r *run) addProblem(p *sitemap.Problem) error {
 	case p.Code == "missing_part":
 		r.gaps.Add("a part of an index could not be read")
 	}
-	return nil
 }
 
-func (r *run) checkEntry(file string, e sitemap.Entry) error {
-	if r.entries == maxEntries {
-		return fmt.Errorf("%s: more than %s: check the parts one at a time", file, report.Plural(maxEntries, "URL"))
-	}
+func (r *run) checkEntry(file string, e *sitemap.Entry) {
 	r.countEntry(file, e.Part)
 	l := listing{place{file, e.Line}, e.Loc}
 	if e.LastMod != "" || e.LastModLine > 0 {
-		r.checkDate(l, &e)
+		r.checkDate(l, e)
 	}
 	r.checkAddress(l, e.Part)
 	if e.Extensions != nil {
 		r.checkExtensions(l, e.Extensions)
 	}
-	return r.stopped()
 }
 
 func (r *run) countEntry(file string, isPart bool) {

@@ -98,7 +98,7 @@ func (r *run) limitToFolder(name string, address canon.URL) {
 	address = weburl.Respell(address)
 	address.Target = weburl.Directory(address.Path())
 	if address.Target != "/" {
-		r.servedAt[name] = address
+		r.inTurn(func() { r.servedAt[name] = address })
 	}
 }
 
@@ -166,8 +166,10 @@ func (r *run) readAll(from string, named []string, store sitemap.Store) error {
 
 // noteUnread reports a sitemap that is on another site, or not on disk.
 func (r *run) noteUnread(from, loc string) {
-	r.add(finding.Warning, "not_checked", listing{place{file: from}, loc}, "is somewhere else than the file that names it, so it was not read: name it yourself to check it")
-	r.gaps.Add("a sitemap is somewhere else, and was not read")
+	r.inTurn(func() {
+		r.add(finding.Warning, "not_checked", listing{place{file: from}, loc}, "is somewhere else than the file that names it, so it was not read: name it yourself to check it")
+		r.gaps.Add("a sitemap is somewhere else, and was not read")
+	})
 }
 
 func (r *run) checkURL(ctx context.Context, client *web.Client) error {
@@ -221,7 +223,7 @@ func (r *run) readURL(ctx context.Context, u canon.URL, site *web.Sitemaps) erro
 
 // checkDelivery takes the site from where the first sitemap turned out to be, and checks its media type.
 func (r *run) checkDelivery(name string, response *page.Response) {
-	r.site = cmp.Or(r.site, root(response.URL))
+	site := root(response.URL)
 	mediaType := page.MediaType(response.Header)
 	fits := strings.HasSuffix(mediaType, "xml") && !page.IsHTML(mediaType)
 	switch {
@@ -230,8 +232,11 @@ func (r *run) checkDelivery(name string, response *page.Response) {
 	case !bytes.HasPrefix(bytes.TrimLeft(response.Body, "\ufeff \t\r\n"), []byte("<")):
 		fits = mediaType == "text/plain"
 	}
-	if !fits && r.Fetch != nil {
-		r.add(finding.Warning, "wrong_content_type", listing{place{file: name}, name},
-			"is served as %q: serve XML as application/xml, text as text/plain and gzip as application/gzip", mediaType)
-	}
+	r.inTurn(func() {
+		r.site = cmp.Or(r.site, site)
+		if !fits && r.Fetch != nil {
+			r.add(finding.Warning, "wrong_content_type", listing{place{file: name}, name},
+				"is served as %q: serve XML as application/xml, text as text/plain and gzip as application/gzip", mediaType)
+		}
+	})
 }

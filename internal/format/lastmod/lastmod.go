@@ -26,17 +26,28 @@ var w3c = regexp.MustCompile(`^\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d
 
 // ParseW3C reads the W3C Datetime format, which is what a sitemap must hold.
 func ParseW3C(text string) (Stamp, bool) {
-	// The two usual forms are tried first with the reader of RFC 3339, which is
-	// several times as fast as a layout or the pattern.
-	var instant time.Time
+	// The two usual forms are tried first, since the pattern and the layouts are slow.
 	if len(text) == len(time.DateOnly) {
-		err := instant.UnmarshalText([]byte(text + "T00:00:00Z"))
-		return Stamp{Time: instant}, err == nil
+		return parseDay(text)
 	}
+	var instant time.Time
 	if hasSeconds(text) && text[len("2006-01-02T15:04:05")] != ',' && instant.UnmarshalText([]byte(text)) == nil {
 		return Stamp{instant, true}, true
 	}
 	return parseAnyW3C(text)
+}
+
+// parseDay reads ten bytes such as 2024-03-31.
+func parseDay(text string) (Stamp, bool) {
+	year, yearErr := strconv.ParseUint(text[:4], 10, 16)
+	month, monthErr := strconv.ParseUint(text[5:7], 10, 8)
+	day, dayErr := strconv.ParseUint(text[8:], 10, 8)
+	if yearErr != nil || monthErr != nil || dayErr != nil || text[4] != '-' || text[7] != '-' {
+		return Stamp{}, false
+	}
+	// A day or month that does not exist is carried over into another month.
+	t := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
+	return Stamp{Time: t}, t.Month() == time.Month(month)
 }
 
 // parseAnyW3C is [ParseW3C] without its shortcuts.

@@ -37,6 +37,22 @@ type Entry struct {
 	Extensions           []Element
 }
 
+// Size returns about how many bytes the entry keeps in memory.
+func (e *Entry) Size() int { return len(e.Loc) + len(e.LastMod) + sizeOf(e.Extensions) }
+
+func sizeOf(elements []Element) int {
+	const overhead = 128
+	size := 0
+	for i := range elements {
+		e := &elements[i]
+		size += overhead + len(e.Text) + sizeOf(e.Children)
+		for _, a := range e.Attributes {
+			size += overhead + len(a.Value)
+		}
+	}
+	return size
+}
+
 // Problem is a fault in a sitemap's form.
 type Problem struct {
 	// Code is a finding's code.

@@ -26,18 +26,19 @@ type nextLine func() (line, bool)
 
 // linesOf returns the given lines, and then those of rest if that is not nil.
 func linesOf(first []line, rest *input.Lines) nextLine {
+	var next line
+	takeOne := func(number int, text []byte) bool {
+		next = line{number, text}
+		return false
+	}
 	return func() (line, bool) {
+		next = line{}
 		if len(first) > 0 {
-			l := first[0]
-			first = first[1:]
-			return l, true
+			next, first = first[0], first[1:]
+		} else if rest != nil {
+			rest.All()(takeOne)
 		}
-		if rest != nil {
-			for number, text := range rest.All() {
-				return line{number, text}, true
-			}
-		}
-		return line{}, false
+		return next, next.number > 0
 	}
 }
 

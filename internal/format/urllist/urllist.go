@@ -33,9 +33,12 @@ type Item struct {
 
 // Size returns about how many bytes of text the item keeps in memory.
 func (i *Item) Size() int {
-	const rowOrEntry = 16 << 10 // more than most have
-	if i.Row != nil || i.Entry != nil || i.Crawled != nil {
-		return len(i.URL) + rowOrEntry
+	const wholeRow = 16 << 10 // more than most have
+	switch {
+	case i.Entry != nil:
+		return i.Entry.Size()
+	case i.Row != nil, i.Crawled != nil:
+		return len(i.URL) + wholeRow
 	}
 	return len(i.URL) + len(i.Date)
 }
