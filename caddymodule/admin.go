@@ -21,12 +21,13 @@ func (admin) Routes() []caddy.AdminRoute {
 	return []caddy.AdminRoute{
 		route(http.MethodGet, "/canonical/report", func(w http.ResponseWriter) error {
 			w.Header().Set("Content-Type", "application/json")
-			return json.NewEncoder(w).Encode(counts.Report())
+			return json.NewEncoder(w).Encode(process.Stats.Report())
 		}),
 		route(http.MethodDelete, "/canonical/cache", func(http.ResponseWriter) error {
 			for _, engine := range running.all() {
 				engine.ClearCache()
 			}
+			process.Landings.Clear()
 			return nil
 		}),
 	}

@@ -45,14 +45,14 @@ func redirector(b *testing.B, server http.Handler) func(path string) {
 }
 
 // BenchmarkRedirect compares a verified, cached redirect with Caddy's redir, alone and
-// with the same Cache-Control, each in a whole server. They take short turns, since they
+// with the same headers, each in a whole server. They take short turns, since they
 // differ by less than a machine's drift.
 func BenchmarkRedirect(b *testing.B) {
 	const turn = 100
 	const stock = "redir /docs/guide {path}/?{query} 308\nrespond ok" // it needs nothing that a reload frees
 	redir := redirector(b, run(b, stock))
-	withHeader := redirector(b, run(b, "header Cache-Control \"private, max-age=3600\"\n"+stock))
-	ours := redirector(b, run(b, fullPolicy(b)+"\nrespond ok"))
+	withHeader := redirector(b, run(b, "header {\nCache-Control \"private, max-age=3600\"\nVary \"Origin, Upgrade, Service-Worker, Authorization, Sec-Fetch-Site, Sec-Fetch-Mode\"\n}\n"+stock))
+	ours := redirector(b, run(b, fullPolicy(b)+"\nrespond /docs/guide ok\nrespond /docs/guide/ ok\nrespond 404"))
 	var took [3][]time.Duration
 	for b.Loop() {
 		for i, redirect := range []func(string){ours, redir, withHeader} {
@@ -74,13 +74,19 @@ func BenchmarkRedirect(b *testing.B) {
 // loopback origin, both in a whole server. The origin's page has 10 kB.
 func BenchmarkVerdict(b *testing.B) {
 	page := []byte("<html>" + strings.Repeat("<p>text</p>", 900))
-	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) }))
+	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := strconv.Atoi(strings.Trim(strings.TrimPrefix(r.URL.Path, "/page"), "/")); err != nil {
+			http.NotFound(w, r)
+			return
+		}
+		_, _ = w.Write(page)
+	}))
 	defer origin.Close()
 	redirect := redirector(b, run(b, "canonical {\ntrailing_slash add\nprobe_rate 1000000\n}\nreverse_proxy "+origin.Listener.Addr().String()))
 	pages, path := 0, "/page/0"
 	for _, name := range []string{"probed", "cached"} {
 		b.Run(name, func(b *testing.B) {
-			before := counts.Count(stats.Probes)
+			before := process.Stats.Count(stats.Probes)
 			for b.Loop() {
 				if name == "probed" {
 					pages++
@@ -88,7 +94,7 @@ func BenchmarkVerdict(b *testing.B) {
 				}
 				redirect(path)
 			}
-			b.ReportMetric(float64(counts.Count(stats.Probes)-before)/float64(b.N), "probes/op")
+			b.ReportMetric(float64(process.Stats.Count(stats.Probes)-before)/float64(b.N), "probes/op")
 		})
 	}
 }

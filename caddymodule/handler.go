@@ -28,7 +28,7 @@ func (Handler) CaddyModule() caddy.ModuleInfo {
 	return caddy.ModuleInfo{ID: "http.handlers.canonical", New: func() caddy.Module { return new(Handler) }}
 }
 
-// Provision compiles the policy and reads the guard's files. It sends no request.
+// Provision compiles the policy and reads its files. It sends no request.
 func (h *Handler) Provision(ctx caddy.Context) error {
 	config, err := placeholder.ExpandAll(h.Config)
 	if err != nil {
@@ -41,7 +41,8 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if err := registerMetrics(ctx.GetMetricsRegistry()); err != nil {
 		return err
 	}
-	if h.engine, err = edge.New(policy, server{}, counts, ctx.Logger()); err != nil {
+	h.engine, err = edge.New(policy, &server{ctx: ctx}, process, ctx.Logger())
+	if err != nil {
 		return err
 	}
 	running.add(h.engine)
@@ -59,7 +60,7 @@ func (h *Handler) Cleanup() error {
 
 // ServeHTTP redirects, rewrites, refuses or passes a request.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
-	return h.engine.Serve(w, r, next.ServeHTTP)
+	return h.engine.Serve(w, r, next)
 }
 
 var (

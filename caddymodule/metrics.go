@@ -18,6 +18,7 @@ var (
 	conflictsMetric  = describe("conflicts_total", "Requests on which the origin contradicted the policy.", "kind")
 	unverifiedMetric = describe("unverified_total", "Requests that kept their shape for want of proof.", "reason")
 	cacheBytesMetric = describe("cache_bytes", "Cost of what the decision caches hold.")
+	heldBytesMetric  = describe("held_bytes", "Memory of the responses that are being held.")
 	eventMetrics     = map[stats.Event]*prometheus.Desc{
 		stats.Probes:          describe("probes_total", "Probes sent."),
 		stats.CacheHits:       describe("cache_hits_total", "Answers taken from the decision cache."),
@@ -42,7 +43,7 @@ func registerMetrics(registry *prometheus.Registry) error {
 type collector struct{}
 
 func (collector) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{requestsMetric, ruleHitsMetric, conflictsMetric, unverifiedMetric, cacheBytesMetric} {
+	for _, d := range []*prometheus.Desc{requestsMetric, ruleHitsMetric, conflictsMetric, unverifiedMetric, cacheBytesMetric, heldBytesMetric} {
 		out <- d
 	}
 	for _, d := range eventMetrics {
@@ -56,7 +57,7 @@ func (collector) Collect(out chan<- prometheus.Metric) {
 			out <- prometheus.MustNewConstMetric(d, prometheus.CounterValue, float64(n), append(outer, label)...)
 		}
 	}
-	totals := counts.Totals()
+	totals := process.Stats.Totals()
 	counters(requestsMetric, totals.Requests)
 	counters(conflictsMetric, totals.Conflicts)
 	counters(unverifiedMetric, totals.Unverified)
@@ -64,11 +65,12 @@ func (collector) Collect(out chan<- prometheus.Metric) {
 		counters(ruleHitsMetric, byAction, rule)
 	}
 	for event, d := range eventMetrics {
-		out <- prometheus.MustNewConstMetric(d, prometheus.CounterValue, float64(counts.Count(event)))
+		out <- prometheus.MustNewConstMetric(d, prometheus.CounterValue, float64(process.Stats.Count(event)))
 	}
 	var bytes int64
 	for _, engine := range running.all() {
 		bytes += engine.CacheBytes()
 	}
 	out <- prometheus.MustNewConstMetric(cacheBytesMetric, prometheus.GaugeValue, float64(bytes))
+	out <- prometheus.MustNewConstMetric(heldBytesMetric, prometheus.GaugeValue, float64(process.Held.Used()))
 }

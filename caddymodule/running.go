@@ -6,12 +6,11 @@ import (
 	"sync"
 
 	"github.com/caddycanonical/caddy-canonical/internal/server/edge"
-	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 )
 
 // These belong to the process, so that they outlast a reload.
 var (
-	counts  = stats.New()
+	process = edge.NewProcess()
 	running = engines{set: map[*edge.Engine]struct{}{}}
 )
 

@@ -74,7 +74,7 @@ func TestCases(t *testing.T) {
 			s.reload(policy + o.proxy())
 		}
 		r := s.send(c.method, c.host, c.target, c.headers...)
-		c.judge(t, r, o.take())
+		c.judge(t, r, o.clients())
 		if c.outcome != "redirect" || strings.HasPrefix(c.value, "https:") {
 			continue
 		}

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"crypto/rand"
 	"fmt"
@@ -130,8 +131,8 @@ func TestGuardFollowsPrefixesDeploymentsAndUsers(t *testing.T) {
 		}
 	})
 	s := serve(t, "canonical {\ntrailing_slash add\nguard {\nstatus 410\n}\n}"+o.proxy())
-	contains(t, s.output(), "single-page app")
 	s.expect("/app/a/b", 410, "")
+	eventually(t, "the warning about routes", func() bool { return strings.Contains(s.output(), "single-page app") })
 	s.expect("/app/a/b/", 200, "", "Cookie: user=1")
 	s.expect("/app/a/b/", 410, "", "Cookie: stranger=1")
 	s.expect("/api/v1/items/", 200, "")
@@ -169,11 +170,23 @@ func TestKnownPathsAreReloaded(t *testing.T) {
 	contains(t, finish(t, caddyCommand(t, "validate", "--config", s.config)).stderr, "sitemap.xml:2")
 }
 
-func TestGuardWarnsWhenItKnowsNoPath(t *testing.T) {
-	for options, want := range map[string]bool{"": true, "routes_file " + file(t, "routes.txt", ""): true, "routes /*": false, "routes /a/b/c": false, "routes /:id": false} {
-		o := finish(t, caddyCommand(t, "validate", "--config", file(t, "Caddyfile", ":80 {\ncanonical {\nguard {\n"+options+"\n}\n}\n}")))
-		equal(t, options, fmt.Sprint(o.code, strings.Contains(o.stderr, "knows no routes")), fmt.Sprint(0, want))
+func TestGuardWarnsWhenItRefusesAShellAndKnowsNoPath(t *testing.T) {
+	app := newOrigin(t, func(w http.ResponseWriter, _ *http.Request) { html(w, "%s", shell) })
+	cms := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
+		html(w, "%s", cmp.Or(map[string]string{"/": "home"}[r.URL.Path], "nothing found"))
+	})
+	s := serve(t, "")
+	warnings := func() int { return len(s.logged("the guard knows no routes")) }
+	for options, origin := range map[string]*origin{"": cms, "routes /x/y/z": app, "routes /:id": app} {
+		s.reload("canonical {\nguard {\n" + options + "\n}\n}" + origin.proxy())
+		s.expect("/a/b/c", 404, "")
 	}
+	for i, options := range []string{"", "routes_file " + file(t, "routes.txt", "")} {
+		s.reload("canonical {\nguard {\n" + options + "\n}\n}" + app.proxy())
+		s.expect("/a/b/c", 404, "")
+		eventually(t, "the warning", func() bool { return warnings() > i })
+	}
+	equal(t, "warnings", warnings(), 2)
 }
 
 // Each handler waits for the client to have what it sent, so anything held back for good would hang.

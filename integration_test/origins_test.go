@@ -51,6 +51,9 @@ func (o *origin) probes() []*http.Request {
 	return slices.DeleteFunc(o.take(), func(r *http.Request) bool { return !isProbe(r) })
 }
 
+// clients is take without the probes.
+func (o *origin) clients() []*http.Request { return slices.DeleteFunc(o.take(), isProbe) }
+
 func echo(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RequestURI) }
 
 func html(w http.ResponseWriter, format string, args ...any) {

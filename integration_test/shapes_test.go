@@ -62,7 +62,7 @@ func TestShapeRulesOnRealOrigins(t *testing.T) {
 			site := o.site(t)
 			s, worked := serve(t, site), map[string]string{}
 			for _, path := range paths {
-				if r, _, _ := s.follow(path); r.status == 200 {
+				if r, _, _ := s.follow(path); r.status == 200 && (path != "/LICENSE/" || r.body != staticSite["index.html"]) { // that is the catch-all, and may give way
 					worked[path] = content(r)
 				}
 			}

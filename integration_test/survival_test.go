@@ -125,6 +125,8 @@ func TestOriginThatFailsAndFlips(t *testing.T) {
 			<-r.Context().Done()
 		case mood.Load() == "reset":
 			panic(http.ErrAbortHandler)
+		case len(r.URL.Path) > len("/killed/"):
+			http.NotFound(w, r)
 		case mood.Load() == "bare" && slash:
 			http.Redirect(w, r, strings.TrimSuffix(r.URL.Path, "/"), http.StatusMovedPermanently)
 		default:
@@ -145,7 +147,7 @@ func TestOriginThatFailsAndFlips(t *testing.T) {
 	// The verdict for /a is cached, and now wrong.
 	mood.Store("bare")
 	last, end, hops := s.follow("/a")
-	equal(t, "after the flip", fmt.Sprint(last.status, end, hops), "200/a2")
+	equal(t, "after the flip", fmt.Sprint(last.status, end, hops), "200/a/1") // a browser would loop on a second hop
 	s.expect("/a", 200, "")
 
 	mood.Store("hang")

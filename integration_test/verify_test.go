@@ -71,7 +71,9 @@ func TestProbesAreAnonymousAndSpareSecrets(t *testing.T) {
 		last, _, _ := s.follow(link)
 		equal(t, link, last.status, 200)
 	}
-	equal(t, "probes of secrets", len(o.probes()), 0)
+	for _, r := range o.probes() {
+		equal(t, "a probe of a secret that had no page", strings.Contains(r.URL.Path, "3f2b8c1e") || strings.Contains(r.URL.Path, "a81fK20d"), false)
+	}
 
 	s.expect("/page?token=private", 308, "/page/?token=private", "Cookie: a=private", "Authorization: Bearer private", "X-Custom: private", "Accept-Language: private")
 	probes := o.probes()
@@ -84,7 +86,8 @@ func TestProbesAreAnonymousAndSpareSecrets(t *testing.T) {
 }
 
 func TestConcurrentRequestsShareOneVerification(t *testing.T) {
-	o := newOrigin(t, func(w http.ResponseWriter, _ *http.Request) { time.Sleep(50 * time.Millisecond); html(w, "page") })
+	site := pages(map[string]string{"/a": "page", "/a/": "page"})
+	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) { time.Sleep(50 * time.Millisecond); site(w, r) })
 	s := serve(t, addSlash+o.proxy())
 	conns := make([]*conn, 1000)
 	for i := range conns {
@@ -96,11 +99,13 @@ func TestConcurrentRequestsShareOneVerification(t *testing.T) {
 		clients.Go(func() { equal(t, "status", must(c.send("GET", "example.com", "/a")).status, 308) })
 	}
 	clients.Wait()
-	equal(t, "requests at the origin", len(o.take()), 2)
+	equal(t, "probes: two spellings and two missing names", len(o.probes()), 4)
+	s.expect("/a", 308, "/a/")
+	equal(t, "requests for a cached verdict", len(o.take()), 0)
 
 	status, _ := s.adminCall("DELETE", "/canonical/cache", "")
 	s.expect("/a", 308, "/a/")
-	equal(t, "after DELETE", fmt.Sprint(status, len(o.take())), "200 2")
+	equal(t, "after DELETE", fmt.Sprint(status, len(o.probes())), "200 4")
 }
 
 func TestVerdictIsRefreshedWithoutWaiting(t *testing.T) {
@@ -109,6 +114,8 @@ func TestVerdictIsRefreshedWithoutWaiting(t *testing.T) {
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		if changed.Load() && r.URL.Path == "/a/" {
 			<-held
+			http.NotFound(w, r)
+		} else if !strings.HasPrefix(r.URL.Path+"/", "/a/") {
 			http.NotFound(w, r)
 		}
 	})

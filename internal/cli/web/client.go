@@ -164,7 +164,9 @@ func (c *Client) newRequest(u canon.URL) *http.Request {
 }
 
 func (c *Client) send(ctx context.Context, u canon.URL, limit int) (*page.Response, error) {
-	response, err := c.transport.RoundTrip(c.newRequest(u).WithContext(ctx))
+	request := c.newRequest(u).WithContext(ctx)
+	request.Host = hostAsked(ctx, u)
+	response, err := c.transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}

@@ -151,8 +151,8 @@ func (p *Replay) decide(e *accesslog.Entry) rules.Action {
 		r.URL = d.URL
 		v.upstream = v.policy.Decide(r).URL
 	}
-	if d.Rules&rules.Reshaping != 0 {
-		p.addMove(v, &d)
+	if d.Rules != 0 {
+		p.addMoves(v, &d)
 	}
 	p.study(v)
 	if v.Answered() {

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// difference is a place where two bodies part. Both slices agree before at.
+// difference is the first place where two bodies disagree: ours is the
+// fingerprint's body, theirs is the other, and both are equal before the index at.
 type difference struct {
 	ours, theirs []byte
 	at           int
@@ -22,7 +23,8 @@ type skip struct {
 
 func (s skip) found() bool { return s.ours != 0 || s.theirs != 0 }
 
-// quote excuses a place where each body holds its own URL.
+// quote skips the difference if each body holds its own URL there. The two lists
+// are the ways in which each page may write it.
 func (d difference) quote(ours, theirs []string) skip {
 	var best skip
 	for _, a := range ours {
@@ -42,8 +44,9 @@ func (d difference) quote(ours, theirs []string) skip {
 				if !d.final && len(rest) < len(b) && string(rest) == b[:len(rest)] {
 					return skip{needsMore: true}
 				}
-				if s := (skip{ours: len(a) - back, theirs: len(b) - back}); hasPrefix(rest, b) && d.better(s, best) {
-					best = s
+				candidate := skip{ours: len(a) - back, theirs: len(b) - back}
+				if hasPrefix(rest, b) && d.better(candidate, best) {
+					best = candidate
 				}
 			}
 		}
@@ -54,6 +57,7 @@ func (d difference) quote(ours, theirs []string) skip {
 	return best
 }
 
+// maxOverlap is how many bytes after the shorter URL may agree with the longer one by chance.
 const maxOverlap = 4
 
 // better prefers the skip after which the bodies agree again, and then the longer.
@@ -82,7 +86,7 @@ var timestamps = regexp.MustCompile(
 
 const maxTimestamp = 64
 
-// timestamp excuses a place where both bodies tell the time.
+// timestamp skips the difference if both bodies hold a time there.
 func (d difference) timestamp() skip {
 	start, end := timestampAt(d.ours, d.at)
 	if start < 0 {
@@ -134,7 +138,7 @@ func wordEnd(b []byte, at int) int {
 	return at
 }
 
-// word excuses two words that could come from one generator of nonces.
+// word skips the difference if the two words could be nonces of one kind.
 func (d difference) word() skip {
 	start, end, otherEnd := wordStart(d.ours, d.at), wordEnd(d.ours, d.at), wordEnd(d.theirs, d.at)
 	if !d.final && otherEnd == len(d.theirs) {

@@ -1,9 +1,12 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"sync"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 )
@@ -15,7 +18,7 @@ const (
 	Accept = "text/html,*/*;q=0.8"
 )
 
-// Fetch sends an anonymous GET, and follows no redirect.
+// Fetch sends an anonymous GET, and follows no redirect. It is safe for concurrent use.
 type Fetch func(context.Context, canon.URL) (*Response, error)
 
 // ErrRate means that a probe was not sent, because its turn would come too late.
@@ -25,4 +28,28 @@ var ErrRate = errors.New("probe_rate is used up")
 // 5xx, 429 or 408. Like a time-out, such an answer proves nothing about a page.
 func IsFault(status int) bool {
 	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
+// ErrFault is wrapped by the error for an answer whose status is a fault.
+var ErrFault = errors.New("the origin is failing")
+
+// FetchBoth runs two requests at once. A panic in the second becomes its error.
+func FetchBoth(getFirst, getSecond func() (*Response, error)) (first, second *Response, err error) {
+	var secondErr error
+	var running sync.WaitGroup
+	running.Go(func() {
+		defer Recover(&secondErr)
+		second, secondErr = getSecond()
+	})
+	first, err = getFirst()
+	running.Wait()
+	return first, second, cmp.Or(err, secondErr)
+}
+
+// Recover turns a panic into an error. A goroutine that reads an origin's answer
+// defers it, since a panic there would end the whole server.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error: %v", cause)
+	}
 }

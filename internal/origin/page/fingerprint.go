@@ -26,9 +26,9 @@ func NewRandomFingerprint(r *Response) *Fingerprint {
 	return &Fingerprint{body: r.Body, quotes: quotes(r.URL, true), parts: true}
 }
 
-// Size returns about how many bytes the fingerprint holds.
+// Size returns about how many bytes the fingerprint holds beside the body, which is its response's.
 func (f *Fingerprint) Size() int {
-	size := cap(f.body) + 8*cap(f.loose)
+	size := 8 * cap(f.loose)
 	for _, quote := range f.quotes {
 		size += 16 + len(quote)
 	}

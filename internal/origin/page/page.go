@@ -6,9 +6,10 @@
 package page
 
 import (
-	"bytes"
+	"hash/maphash"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -69,65 +70,6 @@ func MediaType(h http.Header) string {
 	return strings.ToLower(strings.TrimSpace(mediaType))
 }
 
-// Likeness is the outcome of comparing two responses.
-type Likeness uint8
-
-// The outcomes of a comparison.
-const (
-	// Unclear means that more of the body is needed, or that none would settle it.
-	Unclear Likeness = iota
-	Same
-	Different
-)
-
-// Compare tells whether a and b are the same page. Where they differ in a way
-// that could be a nonce, it calls again for a second copy of a, to see which
-// words change by themselves. Again returns nil if it has none.
-func Compare(a, b *Response, again func() *Response) Likeness {
-	if MediaType(a.Header) != MediaType(b.Header) {
-		return Different
-	}
-	if a.Truncated || b.Truncated {
-		return compareHeads(a, b)
-	}
-	if bytes.Equal(a.Body, b.Body) {
-		return Same
-	}
-	fingerprint := NewFingerprint(a)
-	if (!isFile(a) || !isFile(b)) && fingerprint.Matches(b) {
-		return Same
-	}
-	second := again()
-	switch {
-	case second == nil || second.Status != a.Status || second.Truncated:
-		return Unclear
-	case bytes.Equal(a.Body, second.Body):
-		return Different
-	case !fingerprint.Learn(second):
-		return Unclear
-	case fingerprint.Matches(b):
-		return Same
-	}
-	return Different
-}
-
-// compareHeads judges bodies past MaxBody by their starts and declared lengths.
-func compareHeads(a, b *Response) Likeness {
-	length := a.Header.Get("Content-Length")
-	switch {
-	case length != "" && length == b.Header.Get("Content-Length") && bytes.Equal(a.Body, b.Body):
-		return Same
-	case isFile(a) && isFile(b), a.Truncated != b.Truncated:
-		return Different
-	}
-	return Unclear
-}
-
-// isFile recognises a static file, which neither quotes its URL nor tells the time.
-func isFile(r *Response) bool {
-	return r.Header.Get("Etag") != "" && r.Header.Get("Last-Modified") != ""
-}
-
 // ReadBody sets the body from r, which is in the given Content-Encoding, up to
 // a limit on its decoded size.
 func (r *Response) ReadBody(encoding string, encoded io.Reader, limit int) error {
@@ -140,8 +82,61 @@ func (r *Response) ReadBody(encoding string, encoded io.Reader, limit int) error
 		r.Header.Del("Content-Length")
 	}
 	r.Body, err = io.ReadAll(io.LimitReader(decoded, int64(limit)+1))
-	if r.Truncated = len(r.Body) > limit; r.Truncated {
+	r.Truncated = len(r.Body) > limit
+	if r.Truncated {
 		r.Body = r.Body[:limit]
 	}
 	return err
+}
+
+// Size returns about how many bytes the response holds, its headers included.
+func (r *Response) Size() int {
+	const fields, perHeader = 400, 100
+	size := fields + len(r.URL.Host) + len(r.URL.Target) + cap(r.Body)
+	for name, values := range r.Header {
+		for _, value := range values {
+			size += perHeader + len(name) + len(value)
+		}
+	}
+	return size
+}
+
+// CookieNames returns the names of the cookies that the response sets.
+func (r *Response) CookieNames() []string {
+	var names []string
+	for _, line := range r.Header["Set-Cookie"] {
+		name, _, _ := strings.Cut(line, "=")
+		names = append(names, strings.Clone(strings.TrimSpace(name)))
+	}
+	return names
+}
+
+// IsStream reports whether headers announce a body that is sent as things happen.
+func IsStream(h http.Header) bool {
+	mediaType := MediaType(h)
+	return slices.Contains(streamTypes, mediaType) || strings.HasPrefix(mediaType, "application/grpc") ||
+		strings.EqualFold(h.Get("X-Accel-Buffering"), "no") && !IsHTML(mediaType)
+}
+
+var streamTypes = []string{
+	"text/event-stream", "multipart/x-mixed-replace", "application/x-ndjson", "application/jsonl", "application/json-seq", "application/stream+json",
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// Hash returns a hash of the whole body, or 0 if only its start was read.
+func (r *Response) Hash() uint64 {
+	if r.Truncated {
+		return 0
+	}
+	return maphash.Bytes(hashSeed, r.Body)
+}
+
+// BareETag returns an ETag without what nginx and Caddy add when they compress.
+func BareETag(h http.Header) string {
+	etag := strings.Trim(strings.TrimPrefix(h.Get("Etag"), "W/"), `"`)
+	for _, encoding := range []string{"-gzip", "-zstd", "-br"} {
+		etag = strings.TrimSuffix(etag, encoding)
+	}
+	return etag
 }

@@ -38,19 +38,21 @@ func Decode(encoding string, body io.Reader) (io.Reader, error) {
 // another page is known as such from its first different byte.
 type Stream struct {
 	likeness Likeness
-	input    []byte
-	ended    bool
-	resume   func() (struct{}, bool)
-	stop     func()
+	// decoded and decoder are the bytes that the copy of the body and its decoder take.
+	decoded, decoder int
+	input            []byte
+	ended            bool
+	resume           func() (struct{}, bool)
+	stop             func()
 }
 
 // Stream starts a comparison with the body of u in the given Content-Encoding.
 // The caller must call [Stream.End].
 func (f *Fingerprint) Stream(u canon.URL, encoding string) *Stream {
-	s := &Stream{}
+	s := &Stream{decoder: decoderSizes[strings.ToLower(encoding)]}
 	// Decoders pull their input and handlers push it: a coroutine joins the two.
 	s.resume, s.stop = iter.Pull(func(yield func(struct{}) bool) {
-		s.likeness = f.compare(u).read(encoding, readerFunc(func(p []byte) (int, error) {
+		s.likeness = s.read(f.compare(u), encoding, readerFunc(func(p []byte) (int, error) {
 			for len(s.input) == 0 {
 				if s.ended || !yield(struct{}{}) {
 					s.ended = true
@@ -73,6 +75,12 @@ func (s *Stream) Write(p []byte) bool {
 	return s.likeness != Different
 }
 
+// decoderSizes are estimates, by Content-Encoding, for the windows that web servers use.
+var decoderSizes = map[string]int{"gzip": 64 << 10, "x-gzip": 64 << 10, "deflate": 64 << 10, "br": 2 << 20, "zstd": 2 << 20}
+
+// Size returns about how many bytes the comparison holds now.
+func (s *Stream) Size() int { return s.decoded + s.decoder }
+
 // End ends the body, and reports whether it was the same page.
 func (s *Stream) End() bool {
 	s.ended = true
@@ -81,12 +89,14 @@ func (s *Stream) End() bool {
 	return s.likeness == Same
 }
 
-func (c *comparison) read(encoding string, encoded io.Reader) Likeness {
+// read compares the body piece by piece, until that settles whether it is the same page.
+func (s *Stream) read(c *comparison, encoding string, encoded io.Reader) Likeness {
 	r, err := Decode(encoding, encoded)
 	var body []byte
 	for err == nil && len(body) <= 2*MaxBody {
 		var n int
 		body = slices.Grow(body, max(1024, len(body)/2))
+		s.decoded = cap(body)
 		n, err = r.Read(body[len(body):cap(body)])
 		body = body[:len(body)+n]
 		if likeness := c.advance(body, errors.Is(err, io.EOF)); likeness != Unclear {

@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"slices"
+
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
@@ -16,52 +18,55 @@ type shifted struct {
 	before, after canon.URL
 }
 
-// checkLinks keeps a page with the files that it names relative to its directory.
-func (c *checker) checkLinks(target, asked *page.Response) Verdict {
+// withLinksChecked returns the verdict, unless the move would part the page from
+// the files that it names relative to its folder. Asked is nil where the old
+// spelling had no page.
+func (c *comparison) withLinksChecked(v Verdict, asked *page.Response) Verdict {
 	if c.Rewrite {
-		if links := shiftedLinks(target, c.From, c.To); len(links) > 0 {
-			return c.conflict(RelativeLinks, "%s has the relative link %.200q, which a browser at %s would resolve in another directory: let the rule redirect, or start such links with a slash",
+		if links := shiftedLinks(c.target, c.From, c.To); len(links) > 0 {
+			return conflict(RelativeLinks, "%s has the relative link %.200q, which a browser at %s would resolve in another directory: let the rule redirect, or start such links with a slash",
 				c.To.Target, links[0].Href, c.From.Target)
 		}
-		return Verdict{}
+		return v
 	}
-	if !asked.OK() {
-		return Verdict{}
+	if asked == nil || !asked.OK() {
+		return v
 	}
-	probed := 0
-	for _, link := range shiftedLinks(target, asked.URL, c.To) {
-		if link.Kind != page.Asset || secret.In(link.before.Target) {
-			continue
-		}
-		if probed++; probed > maxAssets {
-			break
-		}
-		if c.stopsLoading(link) {
-			return c.conflict(RelativeLinks, "%s loads %.200q, which would not be found from %s: start the link with a slash, add a <base>, or %s",
-				asked.URL.Target, link.Href, c.To.Target, turnOff)
-		}
+	assets := slices.DeleteFunc(shiftedLinks(c.target, asked.URL, c.To), func(link shifted) bool {
+		return link.Kind != page.Asset || secret.In(link.before.Target)
+	})
+	assets = assets[:min(len(assets), maxAssets)]
+	lost := make([]bool, len(assets))
+	steps := make([]func(), len(assets))
+	for i, link := range assets {
+		steps[i] = func() { lost[i] = c.stopsLoading(link) }
 	}
-	return Verdict{}
+	c.together(steps...)
+	if i := slices.Index(lost, true); i >= 0 {
+		return conflict(RelativeLinks, "%s loads %.200q, which would not be found from %s: start the link with a slash, add a <base>, or %s",
+			asked.URL.Target, assets[i].Href, c.To.Target, turnOff)
+	}
+	return v
 }
 
-func (c *checker) stopsLoading(link shifted) bool {
-	before := c.load(link.before)
+func (q *inquiry) stopsLoading(link shifted) bool {
+	before := q.load(link.before)
 	if before == nil {
 		return false
 	}
 	// A fallback answers 200 for a missing script, but with another type. Another
 	// file of the same name is no better.
-	after := c.load(link.after)
-	return after == nil || page.Compare(before, after, func() *page.Response { return c.get(before.URL) }) == page.Different
+	after := q.load(link.after)
+	return after == nil || page.Compare(before, after, func() *page.Response { return q.get(before.URL) }) == page.Different
 }
 
 // load returns an asset, following one redirect within the site. It returns nil
 // if there is none, or only a fallback page.
-func (c *checker) load(u canon.URL) *page.Response {
-	r := c.get(u)
+func (q *inquiry) load(u canon.URL) *page.Response {
+	r := q.get(u)
 	if location, ok := r.Redirect(); ok && weburl.SameSite(location.Host, u.Host) && !secret.In(location.Target) {
 		u.Target = location.Target
-		r = c.get(u)
+		r = q.get(u)
 	}
 	if !r.OK() || page.IsHTML(page.MediaType(r.Header)) {
 		return nil

@@ -1,22 +1,36 @@
 package verify
 
+import (
+	"context"
+	"errors"
+
+	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+)
+
 // Conflict is a way in which the origin contradicts the policy.
 type Conflict uint8
 
 // The conflicts.
 const (
+	// Collision means that the two spellings are different pages.
 	Collision Conflict = iota + 1
+	// Loop means that the origin redirects to an address that the policy would send back.
 	Loop
+	// Broken means that the asked spelling works and the target does not.
 	Broken
+	// SideDoor means that an access rule covers the target and misses the asked spelling.
 	SideDoor
+	// RelativeLinks means that the page would lose its files in another folder.
 	RelativeLinks
+	// CanonicalTag means that the target's own rel=canonical names the asked spelling.
+	CanonicalTag
 	// ConflictCount is one more than the last conflict.
 	ConflictCount
 )
 
 // String returns the conflict's label.
 func (c Conflict) String() string {
-	return [ConflictCount]string{"", "collision", "loop", "broken", "side_door", "relative_links"}[c]
+	return [ConflictCount]string{"", "collision", "loop", "broken", "side_door", "relative_links", "canonical_tag"}[c]
 }
 
 // Doubt is the reason why a move could not be verified.
@@ -28,8 +42,9 @@ const (
 	Secret Doubt = iota + 1
 	// RateLimited means that no probe was allowed.
 	RateLimited
+	// Timeout means that the origin took too long.
 	Timeout
-	// Fault is a 5xx or a response cut short.
+	// Fault is a status that [page.IsFault] names, or a response cut short.
 	Fault
 	// Unhandled is Caddy's empty 200.
 	Unhandled
@@ -37,11 +52,27 @@ const (
 	Status
 	// Unclear is a page that is too long, or never the same twice.
 	Unclear
+	// OwnResponse means that this client's own response was not what the probes saw.
+	OwnResponse
 	// DoubtCount is one more than the last doubt.
 	DoubtCount
 )
 
 // String returns the doubt's label.
 func (d Doubt) String() string {
-	return [DoubtCount]string{"", "secret", "rate_limited", "timeout", "fault", "unhandled", "status", "unclear"}[d]
+	return [DoubtCount]string{"", "secret", "rate_limited", "timeout", "fault", "unhandled", "status", "unclear", "own_response"}[d]
+}
+
+// IsTemporary reports whether the doubt says nothing of the page, so that asking again soon may settle it.
+func (d Doubt) IsTemporary() bool { return d == RateLimited || d == Timeout || d == Fault }
+
+// DoubtOf returns the doubt that a failed probe leaves.
+func DoubtOf(err error) Doubt {
+	switch {
+	case errors.Is(err, page.ErrRate):
+		return RateLimited
+	case errors.Is(err, context.DeadlineExceeded):
+		return Timeout
+	}
+	return Fault
 }

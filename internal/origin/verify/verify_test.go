@@ -85,7 +85,7 @@ func TestVerdictTable(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			at := func(path string) canon.URL { return canon.URL{Scheme: "http", Host: "example.com", Target: path} }
-			v := Check(t.Context(), policy, c.origin.fetch, Move{at("/a"), at("/a/"), c.rewrite})
+			v := NewOrigin(policy, c.origin.fetch).Check(t.Context(), Move{From: at("/a"), To: at("/a/"), Rewrite: c.rewrite})
 			if v.Conflict != c.conflict || v.Doubt != c.doubt || (v.Advice != "") != (c.conflict != 0) {
 				t.Errorf("got conflict %q, doubt %q: %s", v.Conflict, v.Doubt, v.Advice)
 			}

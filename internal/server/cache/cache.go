@@ -1,28 +1,27 @@
 // Package cache keeps the decisions that took a probe, in Ristretto.
 //
 // It makes up for what Ristretto leaves out: keys are compared and not only
-// hashed, a value can be read as soon as it is put, one that Ristretto turns
-// away is kept in a small overflow, and Close may race with anything.
+// hashed, a value can be read as soon as it is put, each site has a bound of its
+// own, and Close may race with anything.
 package cache
 
 import (
+	"container/list"
 	"hash/maphash"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/dgraph-io/ristretto/v2"
 )
 
-// Key names a decision. A cache belongs to one policy, which is so part of every key.
+// Key names a decision. A cache belongs to one policy, so that is part of every key.
 type Key struct {
 	// Kind is a constant that tells one user of the cache from another.
 	Kind         string
 	Scheme, Host string
-	// ProxyHost is the Host behind an X-Forwarded-Host, or empty.
-	ProxyHost string
-	Path      string
+	// Via is the other host of a request through a proxy, which names two. It is usually empty.
+	Via  string
+	Path string
 	// Other is whatever else the decision depends on.
 	Other string
 }
@@ -33,61 +32,78 @@ type Value interface {
 	Size() int
 }
 
-// entryOverhead is what an entry costs beside its key's text and its value: its
-// own fields, and Ristretto's slots for the item, its cost and its expiry, in maps
-// that eviction keeps sparse.
-const entryOverhead = 560
+const (
+	// entryOverhead is what an entry costs beside its key's text and its value: its
+	// own fields, its place in the queue, and Ristretto's slots in maps that eviction keeps sparse.
+	entryOverhead = 640
+	// sweepEvery is how often entries that have expired are freed.
+	sweepEvery = time.Minute
+)
 
 type entry struct {
 	key          Key
+	hash         uint64
 	value        Value
 	cost         int64
 	due, expires time.Duration // since the cache's start
+	place        *list.Element
+	wasRead      atomic.Bool
 	refreshing   atomic.Bool
 }
 
-// Cache is safe for concurrent use.
+func (e *entry) isLive(now time.Duration) bool { return now < e.expires || e.refreshing.Load() }
+
+// Cache holds one handler's decisions. It is safe for concurrent use.
 type Cache struct {
+	store *Store
 	size  int64
 	seed  maphash.Seed
 	start time.Time
+	bytes atomic.Int64
 
-	putting sync.Mutex // makes puts take turns, so that none overtakes another
-	mu      sync.RWMutex
-	store   *ristretto.Cache[uint64, *entry] // made by the first put
-	spill   overflow
+	mu      sync.Mutex // for changes; reading takes no lock of ours
+	queue   list.List  // of *entry, the next to be evicted first
+	sweeper *time.Timer
 	closed  bool
 
-	flying  sync.Mutex
-	flights map[Key]*Flight
+	flightsMu sync.Mutex
+	flights   map[Key]*Flight
 }
 
-// New returns a cache of at most size bytes. It starts nothing until it is used.
-func New(size int64) *Cache {
-	return &Cache{size: size, seed: maphash.MakeSeed(), start: time.Now(), spill: overflow{limit: size / 8}, flights: map[Key]*Flight{}}
+// New returns a cache of at most size bytes. It takes memory only as it fills.
+func (s *Store) New(size int64) *Cache {
+	return &Cache{store: s, size: size, seed: maphash.MakeSeed(), start: time.Now(), flights: map[Key]*Flight{}}
 }
 
 // Get returns a live value or nil, and whether it is old enough to be refreshed.
 func (c *Cache) Get(key Key) (value Value, due bool) {
-	if e, now := c.find(key); e != nil {
-		return e.value, now >= e.due && !e.refreshing.Load()
+	e, now := c.findLive(key)
+	if e == nil {
+		return nil, false
 	}
-	return nil, false
+	if !e.wasRead.Load() {
+		e.wasRead.Store(true)
+	}
+	return e.value, now >= e.due && !e.refreshing.Load()
 }
 
-func (c *Cache) find(key Key) (*entry, time.Duration) {
-	hash := maphash.Comparable(c.seed, key)
-	c.mu.RLock()
-	e, _ := c.store.Get(hash)
-	if e == nil {
-		e = c.spill.get(hash)
+func (c *Cache) find(key Key) *entry {
+	if c.bytes.Load() == 0 {
+		return nil
 	}
-	c.mu.RUnlock()
-	if e == nil || e.key != key {
+	if e := c.store.get(maphash.Comparable(c.seed, key)); e != nil && e.key == key {
+		return e
+	}
+	return nil
+}
+
+func (c *Cache) findLive(key Key) (*entry, time.Duration) {
+	e := c.find(key)
+	if e == nil {
 		return nil, 0
 	}
 	now := time.Since(c.start)
-	if now >= e.expires && !e.refreshing.Load() {
+	if !e.isLive(now) {
 		return nil, 0
 	}
 	return e, now
@@ -96,59 +112,88 @@ func (c *Cache) find(key Key) (*entry, time.Duration) {
 // Put stores a value for its life. The next Get sees it, unless it is too large
 // for the cache or the cache is closed.
 func (c *Cache) Put(key Key, value Value, life time.Duration) {
-	c.putting.Lock()
-	defer c.putting.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.put(key, value, life)
 }
 
-// put needs c.putting, under which only it changes c.store.
 func (c *Cache) put(key Key, value Value, life time.Duration) {
 	now := time.Since(c.start)
-	e := &entry{key: key, value: value, cost: int64(entryOverhead + value.Size()), due: now + life/4*3, expires: now + life}
-	for _, text := range []*string{&e.key.Host, &e.key.ProxyHost, &e.key.Path, &e.key.Other} {
+	e := &entry{key: key, hash: maphash.Comparable(c.seed, key), value: value, due: now + life/4*3, expires: now + life}
+	e.cost = int64(entryOverhead + value.Size())
+	for _, text := range []*string{&e.key.Host, &e.key.Via, &e.key.Path, &e.key.Other} {
 		*text = strings.Clone(*text) // it may be a small part of a long request
 		e.cost += int64(len(*text))
 	}
-	if c.closed {
+	old := c.find(key)
+	if c.closed || e.cost > c.size {
+		c.remove(old)
 		return
 	}
-	if c.store == nil {
-		// NewCache fails only for a zero setting.
-		store, _ := ristretto.NewCache(&ristretto.Config[uint64, *entry]{
-			NumCounters: max(1024, 10*c.size/entryOverhead), MaxCost: c.size - c.spill.limit, BufferItems: 64, IgnoreInternalCost: true,
-		})
-		c.mu.Lock()
-		c.store = store
-		c.mu.Unlock()
+	// The old value stays readable until the new one takes its slot.
+	var freed int64
+	if old != nil {
+		c.queue.Remove(old.place)
+		freed = old.cost
 	}
-	hash := maphash.Comparable(c.seed, key)
-	// Ristretto lets an update grow past its limit, so the old value goes first.
-	// The overflow stands in meanwhile, and for good if the new one is turned away.
+	for c.bytes.Load()-freed+e.cost > c.size {
+		c.evictOne(now)
+	}
+	c.bytes.Add(e.cost - freed)
+	e.place = c.queue.PushBack(e)
+	if !c.store.put(e) {
+		c.remove(e)
+	}
+	if c.sweeper == nil {
+		c.sweeper = time.AfterFunc(sweepEvery, c.sweep)
+	}
+}
+
+// evictOne removes the oldest entry that nobody has read since it was last passed
+// over. A flood of paths that are asked for once so spares those that are in use.
+func (c *Cache) evictOne(now time.Duration) {
+	for range c.queue.Len() {
+		e := c.queue.Front().Value.(*entry)
+		if !e.wasRead.Load() || !e.isLive(now) {
+			break
+		}
+		e.wasRead.Store(false)
+		c.queue.MoveToBack(e.place)
+	}
+	c.remove(c.queue.Front().Value.(*entry))
+}
+
+func (c *Cache) remove(e *entry) {
+	if e != nil {
+		c.queue.Remove(e.place)
+		c.store.remove(e)
+		c.bytes.Add(-e.cost)
+	}
+}
+
+// removeAll removes each entry that the test picks.
+func (c *Cache) removeAll(picks func(*entry) bool) {
+	for place := c.queue.Front(); place != nil; {
+		e := place.Value.(*entry)
+		place = place.Next()
+		if picks(e) {
+			c.remove(e)
+		}
+	}
+}
+
+func (c *Cache) sweep() {
 	c.mu.Lock()
-	c.spill.put(hash, e)
-	c.mu.Unlock()
-	if old, ok := c.store.Get(hash); ok && old.cost < e.cost {
-		c.store.Del(hash)
-	}
-	c.store.SetWithTTL(hash, e, e.cost, retention(now, life))
-	c.store.Wait()
-	if stored, _ := c.store.Get(hash); stored == e {
-		c.mu.Lock()
-		c.spill.remove(hash)
-		c.mu.Unlock()
+	defer c.mu.Unlock()
+	now := time.Since(c.start)
+	c.removeAll(func(e *entry) bool { return !e.isLive(now) })
+	c.sweeper = nil
+	if c.queue.Len() > 0 {
+		c.sweeper = time.AfterFunc(sweepEvery, c.sweep)
 	}
 }
 
-// retention returns how long Ristretto holds an entry: past its life and a refresh,
-// up to a moment shared with others of that life. Ristretto keeps a map for every
-// five seconds in which something expires, and eviction never shrinks one, so exact
-// times would let a flood grow the heap for a whole life.
-func retention(now, life time.Duration) time.Duration {
-	period := life + FlightLimit
-	return 2*period - now%period
-}
-
-// Marker is the value of a key that says all by being there.
+// Marker is an empty value, for keys whose presence is all that matters.
 type Marker struct{}
 
 // Size implements [Value].
@@ -156,46 +201,49 @@ func (Marker) Size() int { return 0 }
 
 // Once reports true for a key at most once in each life.
 func (c *Cache) Once(key Key, life time.Duration) bool {
-	if e, _ := c.find(key); e != nil {
+	if value, _ := c.Get(key); value != nil {
 		return false
 	}
-	c.putting.Lock()
-	defer c.putting.Unlock()
-	if e, _ := c.find(key); e != nil {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if value, _ := c.Get(key); value != nil {
 		return false
 	}
 	c.put(key, Marker{}, life)
 	return true
 }
 
-// Bytes returns the cost of what is stored.
-func (c *Cache) Bytes() int64 {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	if c.store == nil {
-		return 0
-	}
-	return c.store.MaxCost() - c.store.RemainingCost() + c.spill.bytes()
+// Delete forgets a value, and the result of its flight if one is under way.
+func (c *Cache) Delete(key Key) {
+	c.flightsMu.Lock()
+	delete(c.flights, key)
+	c.flightsMu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.remove(c.find(key))
 }
+
+// Bytes returns the cost of what is stored.
+func (c *Cache) Bytes() int64 { return c.bytes.Load() }
 
 // Clear forgets every value, and the results of the flights under way.
 func (c *Cache) Clear() {
-	c.flying.Lock()
+	c.flightsMu.Lock()
 	clear(c.flights)
-	c.flying.Unlock()
-	c.empty(false)
+	c.flightsMu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.removeAll(func(*entry) bool { return true })
 }
 
 // Close frees the cache. Flights still run for the requests that are left, but
 // nothing more is stored.
-func (c *Cache) Close() { c.empty(true) }
-
-func (c *Cache) empty(closing bool) {
-	c.putting.Lock()
-	defer c.putting.Unlock()
+func (c *Cache) Close() {
 	c.mu.Lock()
-	store := c.store
-	c.store, c.spill, c.closed = nil, overflow{limit: c.spill.limit}, c.closed || closing
-	c.mu.Unlock()
-	store.Close()
+	defer c.mu.Unlock()
+	c.closed = true
+	c.removeAll(func(*entry) bool { return true })
+	if c.sweeper != nil {
+		c.sweeper.Stop()
+	}
 }

@@ -18,6 +18,16 @@ func (number) Size() int { return 8 }
 
 func key(i int) Key { return Key{Kind: "test", Path: "/" + strconv.Itoa(i)} }
 
+func newCache(t *testing.T, size int64) *Cache {
+	store := NewStore()
+	c := store.New(size)
+	t.Cleanup(func() {
+		c.Close()
+		store.Close()
+	})
+	return c
+}
+
 func always() bool { return true }
 
 // The clock is simulated, since the heap depends on how long a flood lasts.
@@ -25,15 +35,10 @@ func TestALongFloodStaysInBoundsAndLosesNoFreshValue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const size = 4 << 20
 		before := testenv.Heap()
-		c := New(size)
-		defer c.Close()
+		c := newCache(t, size)
 		for i := range 200_000 {
 			if i%1000 == 0 {
 				time.Sleep(5 * time.Second)
-			}
-			// Only a key that is asked for displaces another.
-			for range 3 {
-				c.Get(key(i))
 			}
 			c.Put(key(i), number(i), time.Hour)
 			if got, _ := c.Get(key(i)); got != number(i) {
@@ -51,8 +56,7 @@ func TestALongFloodStaysInBoundsAndLosesNoFreshValue(t *testing.T) {
 func TestAValueLastsItsLifeAndIsThenFreed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const life = time.Minute
-		c := New(1 << 20)
-		defer c.Close()
+		c := newCache(t, 1<<20)
 		for i := range 200 {
 			c.Put(key(i), number(i), life)
 			if got, _ := c.Get(key(i - 59)); i >= 59 && got != number(i-59) {
@@ -70,28 +74,42 @@ func TestAValueLastsItsLifeAndIsThenFreed(t *testing.T) {
 	})
 }
 
-func TestWhatRistrettoTurnsAwayIsKeptInBounds(t *testing.T) {
-	c := New(1 << 20)
-	defer c.Close()
-	c.Put(key(0), number(0), time.Hour)
-	c.store.UpdateMaxCost(1)
+func TestEachCacheOfAStoreKeepsItsOwnBound(t *testing.T) {
+	store := NewStore()
+	defer store.Close()
+	quiet, flooded := store.New(64<<10), store.New(64<<10)
+	quiet.Put(key(0), number(-1), time.Hour)
+	flooded.Put(key(0), number(0), time.Hour)
 	for i := 1; i <= 1000; i++ {
-		c.Put(key(i), number(i), time.Hour)
-		if got, _ := c.Get(key(i)); got != number(i) || c.spill.bytes() == 0 || c.spill.bytes() > c.spill.limit {
-			t.Fatalf("put %d, got %v, with %d bytes in the overflow", i, got, c.spill.bytes())
+		flooded.Put(key(i), number(i), time.Hour)
+		if inUse, _ := flooded.Get(key(0)); inUse != number(0) || flooded.Bytes() > 64<<10 {
+			t.Fatalf("after %d: the value in use is %v, and the cache has %d bytes", i, inUse, flooded.Bytes())
 		}
+	}
+	flooded.Close()
+	if got, _ := quiet.Get(key(0)); got != number(-1) || flooded.Bytes() != 0 {
+		t.Errorf("the other cache has %v, and the closed one %d bytes", got, flooded.Bytes())
+	}
+}
+
+func TestAnEmptyCacheOfAnySizeIsSmall(t *testing.T) {
+	before := testenv.Heap()
+	c := newCache(t, 16<<30)
+	c.Put(key(0), number(0), time.Hour)
+	if grown := testenv.Heap() - before; grown > 10e6 || c.Bytes() == 0 {
+		t.Errorf("the heap grew by %d bytes", grown)
 	}
 }
 
 func TestConcurrentFillsShareOneJob(t *testing.T) {
-	c := New(1 << 20)
-	defer c.Close()
+	c := newCache(t, 1<<20)
 	var jobs atomic.Int32
 	var wg sync.WaitGroup
 	for range 1000 {
 		wg.Go(func() {
-			f := c.Fill(key(1), nil, always, func(context.Context) (Value, time.Duration) { return number(jobs.Add(1)), time.Hour })
-			if got := f.Wait(t.Context(), time.Minute); got != number(1) {
+			f := c.Fill(key(1), nil, always, func(context.Context) Result { return Result{Value: number(jobs.Add(1)), Life: time.Hour} })
+			<-f.Done()
+			if got := f.Value(); got != number(1) {
 				t.Errorf("got %v", got)
 			}
 		})
@@ -101,8 +119,7 @@ func TestConcurrentFillsShareOneJob(t *testing.T) {
 
 func TestAValueInUseOutlivesItsRefresh(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := New(1 << 20)
-		defer c.Close()
+		c := newCache(t, 1<<20)
 		c.Put(key(1), number(1), 4*time.Second)
 		expect := func(after time.Duration, want Value, wantDue bool) {
 			t.Helper()
@@ -113,12 +130,13 @@ func TestAValueInUseOutlivesItsRefresh(t *testing.T) {
 		}
 		expect(time.Second, number(1), false)
 		expect(2*time.Second, number(1), true)
-		f := c.Fill(key(1), number(1), always, func(context.Context) (Value, time.Duration) {
+		f := c.Fill(key(1), number(1), always, func(context.Context) Result {
 			time.Sleep(3 * time.Second)
-			return number(2), 4 * time.Second
+			return Result{Value: number(2), Life: 4 * time.Second}
 		})
-		if got := f.Wait(t.Context(), time.Second); got != nil {
-			t.Fatalf("waited for %v", got)
+		time.Sleep(time.Second)
+		if got := f.Value(); got != nil {
+			t.Fatalf("too early: %v", got)
 		}
 		expect(time.Second, number(1), false)
 		expect(2*time.Second, number(2), false)
@@ -127,8 +145,10 @@ func TestAValueInUseOutlivesItsRefresh(t *testing.T) {
 }
 
 func TestCloseAndClearRaceWithUse(t *testing.T) {
+	store := NewStore()
+	defer store.Close()
 	for range 100 {
-		c := New(64 << 10)
+		c := store.New(64 << 10)
 		var wg sync.WaitGroup
 		for i := range 4 {
 			wg.Go(func() {

@@ -10,38 +10,47 @@ const (
 	FlightLimit = 10 * time.Second
 	// FaultLife is how long the outcome of a time-out or a 5xx is kept.
 	FaultLife = 3 * time.Second
-
-	// maxFlights bounds what a hanging origin can tie up.
-	maxFlights = 256
 )
 
 // Flight is one search for a value, shared by all who ask meanwhile.
 type Flight struct {
-	started time.Time
-	done    chan struct{}
-	value   Value
+	// Started is when the search began.
+	Started time.Time
+
+	done  chan struct{}
+	value Value
 }
 
-// Job finds a value and says how long it lives. With no life it is not stored.
-type Job func(context.Context) (Value, time.Duration)
+// Result is what a search found.
+type Result struct {
+	// Value goes to those who wait. It is nil if the search broke down.
+	Value Value
+	// Stored, if set, is a smaller form that is cached in its place.
+	Stored Value
+	// Life is how long it is cached. With none it is not.
+	Life time.Duration
+}
+
+// Job finds a value. It runs in a goroutine of its own, and must not panic.
+type Job func(context.Context) Result
 
 // Fill returns the flight for a key. It starts job unless one is under way or the
 // cache has a newer value than seen, which is what Get returned. A value that is
-// being refreshed stays live. The result is nil if admit refuses or too much is in flight.
+// being refreshed stays live. The result is nil if admit refuses.
 func (c *Cache) Fill(key Key, seen Value, admit func() bool, job Job) *Flight {
-	c.flying.Lock()
-	defer c.flying.Unlock()
+	c.flightsMu.Lock()
+	defer c.flightsMu.Unlock()
 	if f := c.flights[key]; f != nil {
 		return f
 	}
-	f := &Flight{started: time.Now(), done: make(chan struct{})}
-	current, _ := c.find(key)
+	f := &Flight{Started: time.Now(), done: make(chan struct{})}
+	current, _ := c.findLive(key)
 	if current != nil && current.value != seen {
 		f.value = current.value
 		close(f.done)
 		return f
 	}
-	if len(c.flights) >= maxFlights || !admit() {
+	if !admit() {
 		return nil
 	}
 	if current != nil {
@@ -55,33 +64,31 @@ func (c *Cache) Fill(key Key, seen Value, admit func() bool, job Job) *Flight {
 func (c *Cache) fly(key Key, f *Flight, replaced *entry, job Job) {
 	ctx, cancel := context.WithTimeout(context.Background(), FlightLimit)
 	defer cancel()
-	var life time.Duration
-	f.value, life = job(ctx)
+	result := job(ctx)
+	f.value = result.Value
+	if result.Stored == nil {
+		result.Stored = result.Value
+	}
 
-	c.flying.Lock()
+	c.flightsMu.Lock()
 	if c.flights[key] == f {
-		if life > 0 {
-			c.Put(key, f.value, life)
+		if result.Life > 0 {
+			c.Put(key, result.Stored, result.Life)
 		}
 		delete(c.flights, key)
 	}
-	c.flying.Unlock()
+	c.flightsMu.Unlock()
 	if replaced != nil {
 		replaced.refreshing.Store(false)
 	}
 	close(f.done)
 }
 
-// Wait returns the value, or nil once the flight is older than patience or ctx
-// ends. So those who join a slow flight do not each wait for it afresh.
-func (f *Flight) Wait(ctx context.Context, patience time.Duration) Value {
-	timer := time.NewTimer(patience - time.Since(f.started))
-	defer timer.Stop()
-	select {
-	case <-f.done:
-	case <-timer.C:
-	case <-ctx.Done():
-	}
+// Done is closed when the search has ended.
+func (f *Flight) Done() <-chan struct{} { return f.done }
+
+// Value returns what was found, or nil while the search goes on.
+func (f *Flight) Value() Value {
 	select {
 	case <-f.done:
 		return f.value

@@ -23,7 +23,11 @@ type journal struct {
 	logger            *zap.Logger
 	stats             *stats.Stats
 	shadow, conflicts *rate.Limiter
-	proxyWarning      sync.Once
+
+	// Each of these warnings is given once for a configuration.
+	untrustedWarning, loopWarning, cacheControlWarning sync.Once
+	// proxyRedirects watches for a proxy that scheme https sends round in circles.
+	proxyRedirects repeatCounter
 }
 
 func (j *journal) init(logger *zap.Logger, counts *stats.Stats) {
@@ -39,20 +43,20 @@ func (j *journal) admit(limiter *rate.Limiter) bool {
 	return allowed
 }
 
-func (j *journal) would(asked canon.URL, o *outcome) {
+func (j *journal) would(asked canon.URL, d *rules.Decision, verified bool) {
 	if !j.admit(j.shadow) {
 		return
 	}
 	fields := []zap.Field{zap.String("url", asked.String())}
-	switch o.Action {
+	switch d.Action {
 	case rules.Redirect:
-		fields = append(fields, zap.String("location", o.Location), zap.Int("status", o.Status), zap.Bool("verified", o.verified))
+		fields = append(fields, zap.String("location", d.Location), zap.Int("status", d.Status), zap.Bool("verified", verified))
 	case rules.Rewrite:
-		fields = append(fields, zap.String("upstream", o.URL.String()), zap.Bool("verified", o.verified))
+		fields = append(fields, zap.String("upstream", d.URL.String()), zap.Bool("verified", verified))
 	default:
-		fields = append(fields, zap.Int("status", o.Status))
+		fields = append(fields, zap.Int("status", d.Status))
 	}
-	j.logger.Info("would "+o.Action.String(), append(fields, rulesField(o.Rules))...)
+	j.logger.Info("would "+d.Action.String(), append(fields, rulesField(d.Rules))...)
 }
 
 // wouldGuard leaves out a status of 0.
@@ -72,11 +76,11 @@ func (j *journal) conflict(kind verify.Conflict, from, to canon.URL, fired rules
 		rulesField(fired), zap.String("advice", advice))
 }
 
-func (j *journal) untrustedProxy(address string) {
-	j.proxyWarning.Do(func() {
-		j.logger.Warn("ignoring X-Forwarded-Proto from a peer that is not in trusted_proxies: if it is your proxy, add it there, or scheme https will loop",
-			zap.String("peer", address))
-	})
+func (j *journal) panicked(err error) { j.logger.Error("background work failed", zap.Error(err)) }
+
+func (j *journal) shellWithoutRoutes(top canon.URL) {
+	j.logger.Warn("the guard knows no routes, so a single-page app's deep links get its refusal: name them with routes, routes_file or sitemap",
+		zap.Stringer("url", top))
 }
 
 func rulesField(fired rules.Set) zap.Field { return zap.Strings("rules", fired.Names()) }

@@ -9,37 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/zap"
 	"pgregory.net/rapid"
 
-	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
-	"github.com/caddycanonical/caddy-canonical/internal/testenv"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
-
-func TestMain(m *testing.M) { testenv.RunSeeded(m) }
-
-// site is an engine in front of an origin, with no server around them.
-type site struct {
-	engine *Engine
-	origin http.HandlerFunc
-}
-
-func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	_ = s.engine.Serve(w, r, func(w http.ResponseWriter, r *http.Request) error {
-		s.origin(w, r)
-		return nil
-	})
-}
-
-func (*site) Original(r *http.Request) (string, string, *url.URL) {
-	return r.Method, r.RequestURI, new(*r.URL)
-}
-func (*site) Trusted(*http.Request) bool               { return false }
-func (s *site) Top(*http.Request) (http.Handler, bool) { return s, false }
-func (*site) Annotate(*http.Request, rules.Set)        {}
-func (*site) HideFromLog(*http.Request)                {}
-func (*site) IsNotFound(error) bool                    { return false }
 
 // demands are forms that an origin insists on. Those of one topic contradict each other.
 var demands = [][]func(*url.URL){
@@ -109,16 +82,11 @@ func drawConfig(t *rapid.T) (c rules.Config) {
 }
 
 func TestNoOriginThatEndsByItselfIsMadeToLoop(t *testing.T) {
-	const browserHops = 20
+	t.Parallel()
+	process := newTestProcess(t)
 	rapid.Check(t, func(t *rapid.T) {
-		policy, err := rules.Compile(drawConfig(t))
-		s := &site{origin: drawOrigin(t)}
-		if err == nil {
-			s.engine, err = New(policy, s, stats.New(), zap.NewNop())
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		process.Landings.Clear()
+		s := newSite(t, process, drawConfig(t), drawOrigin(t))
 		defer s.engine.Close()
 		part := func(values ...string) string { return rapid.SampledFrom(values).Draw(t, "part") }
 		u, _ := url.Parse("http://" + part("example.com", "www.example.com") + part("/page", "/page/", "/Page", "/page/index.html") + part("", "?a=1&b=2", "?b=2&a=1", "?sid=1"))
@@ -126,7 +94,8 @@ func TestNoOriginThatEndsByItselfIsMadeToLoop(t *testing.T) {
 		for range browserHops {
 			w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, u.RequestURI(), nil)
 			r.Host, trail = u.Host, append(trail, u.String())
-			if s.ServeHTTP(w, r); w.Code == http.StatusOK {
+			s.ServeHTTP(w, r)
+			if w.Code == http.StatusOK {
 				return
 			}
 			u, _ = u.Parse(w.Header().Get("Location"))

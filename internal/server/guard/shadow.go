@@ -1,118 +1,82 @@
 package guard
 
 import (
-	"bytes"
-	"io"
+	"context"
 	"net/http"
 
-	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
-	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
+	"github.com/caddycanonical/caddy-canonical/internal/server/hold"
+	"github.com/caddycanonical/caddy-canonical/internal/server/patience"
 )
 
-// witness passes a response on untouched, and judges a copy when it has ended.
-type witness struct {
-	http.ResponseWriter
-	visit
-	wouldRefuse func()
-
-	status  int
-	showing showing
-	header  http.Header
-	body    []byte
-	limit   int
-}
-
-// Shadow returns a watcher that changes and delays nothing. Where [Guard.Enforce]
-// would refuse, it calls wouldRefuse, perhaps after the request has ended.
-func (g *Guard) Shadow(w http.ResponseWriter, v Visit, wouldRefuse func()) Watcher {
-	return &witness{ResponseWriter: w, visit: g.newVisit(v), wouldRefuse: wouldRefuse}
-}
-
-func (w *witness) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
-func (w *witness) note(status int) {
-	if w.status != 0 || status < http.StatusOK {
-		return
+// Shadow runs a suspect's handler, and changes and delays nothing. Where
+// [Guard.Enforce] would refuse, it calls wouldRefuse, perhaps after the request has ended.
+func (g *Guard) Shadow(w http.ResponseWriter, request Visit, handler func(http.ResponseWriter) error, wouldRefuse func()) error {
+	v := g.newVisit(request)
+	seen := hold.NewCopy(w, g.allowance, v.bytesToCopy)
+	handedOver := false
+	defer func() {
+		if !handedOver {
+			seen.Close()
+		}
+	}()
+	err := handler(seen)
+	goesToErrorRoutes := err != nil && seen.Status == 0 && v.ErrorRoutes && v.IsNotFound(err)
+	if err != nil && !goesToErrorRoutes || seen.Status != 0 && v.shows(seen.Status, seen.Head) == noPage {
+		return err
 	}
-	if w.status, w.showing = status, w.shows(status, w.Header()); w.showing == noPage {
-		return
-	}
-	c := probe.Caller{Entrance: w.Entrance}
-	switch catchAll := w.guard.catchAll(&c, w.URL, true); {
-	case c.Missed:
-		w.limit = maxHeld
-	case catchAll == nil:
-		w.showing = noPage
-		return
-	default:
-		w.limit = min(maxHeld, 2*len(catchAll.Sample.Body)+64<<10)
-	}
-	w.header = w.Header().Clone()
-}
-
-func (w *witness) WriteHeader(status int) {
-	w.note(status)
-	w.ResponseWriter.WriteHeader(status)
-}
-
-func (w *witness) Write(p []byte) (int, error) {
-	if w.note(http.StatusOK); w.showing == wholePage {
-		if len(w.body)+len(p) > w.limit {
-			w.showing, w.body = noPage, nil
-		} else {
-			w.body = append(w.body, p...)
+	judge := func() {
+		if v.wasCatchAll(&seen.Record, goesToErrorRoutes) {
+			wouldRefuse()
 		}
 	}
-	return w.ResponseWriter.Write(p)
+	if _, coming := v.peekCatchAll(); !coming && !v.wasHidden(&seen.Record, goesToErrorRoutes) {
+		judge()
+		return err
+	}
+	handedOver = g.prober.Later(func() {
+		defer seen.Close()
+		judge()
+	})
+	return err
 }
 
-func (w *witness) ReadFrom(r io.Reader) (int64, error) {
-	if w.note(http.StatusOK); w.showing == wholePage {
-		return io.Copy(struct{ io.Writer }{w}, r)
+// bytesToCopy says how much of a body is needed to tell whether it is the catch-all.
+func (v *visit) bytesToCopy(status int, h http.Header) int {
+	if v.shows(status, h) != wholePage {
+		return 0
 	}
-	return io.Copy(w.ResponseWriter, r)
-}
-
-func (w *witness) Flush() { _ = w.FlushError() }
-
-func (w *witness) FlushError() error {
-	w.note(http.StatusOK)
-	return http.NewResponseController(w.ResponseWriter).Flush()
-}
-
-func (w *witness) Finish(ending Ending) bool {
-	if w.status != 0 && (w.showing == noPage || ending != Returned) || ending == Failed || ending == NotFound && !w.ErrorRoutes {
-		return false
-	}
-	judge := func(c *probe.Caller) {
-		if w.isCatchAll(c, ending) && !c.Missed {
-			w.wouldRefuse()
-		}
-	}
-	c := probe.Caller{Entrance: w.Entrance}
-	if judge(&c); c.Missed {
-		w.guard.prober.Later(w.Entrance, judge)
-	}
-	return false
-}
-
-func (w *witness) isCatchAll(c *probe.Caller, ending Ending) bool {
-	catchAll := w.guard.catchAll(c, w.URL, false)
+	catchAll, coming := v.peekCatchAll()
 	switch {
-	case catchAll == nil || c.Missed:
-		return false
-	case w.status == 0 && ending == Returned:
-		return catchAll.Sample.Unhandled
-	case w.showing == wholePage:
-		r := &page.Response{URL: w.URL, Status: w.status, Header: w.header}
-		return r.ReadBody(w.header.Get("Content-Encoding"), bytes.NewReader(w.body), maxHeld) == nil && catchAll.Matches(r)
-	case w.status != 0 && !couldHide(catchAll, w.status, w.header):
+	case coming:
+		return hold.MaxBody
+	case catchAll == nil:
+		return 0
+	}
+	return min(hold.MaxBody, 2*len(catchAll.Sample.Body)+64<<10)
+}
+
+func (v *visit) wasHidden(seen *hold.Record, goesToErrorRoutes bool) bool {
+	return goesToErrorRoutes || v.shows(seen.Status, seen.Head) == hiddenPage
+}
+
+// wasCatchAll may wait for probes, unless the section is known and the page was not hidden.
+func (v *visit) wasCatchAll(seen *hold.Record, goesToErrorRoutes bool) bool {
+	var clock patience.Clock
+	catchAll := v.awaitCatchAll(context.Background(), &clock)
+	if !v.wasHidden(seen, goesToErrorRoutes) {
+		if catchAll != nil && catchAll.Matches(seen.Page(v.URL)) {
+			v.guard.lookForShell(v.Entrance, v.scope, catchAll)
+			return true
+		}
+		v.noteOtherPage(catchAll, seen)
 		return false
 	}
 	// Shadow repeats no client's request, so it can speak only for anonymous ones.
-	if len(w.pristine.Header["Cookie"])+len(w.pristine.Header["Authorization"]) > 0 || w.URL.Query() != "" {
+	client := verify.Client{Header: v.pristine.Header, HasQuery: v.URL.Query() != ""}
+	if catchAll == nil || !client.IsStranger() || !goesToErrorRoutes && !couldHide(catchAll, seen.Status, seen.Head) {
 		return false
 	}
-	a := w.guard.askAnonymously(c, w.URL, catchAll)
-	return a != nil && a.isCatchAll
+	isCatchAll, _ := v.guard.askAnonymously(context.Background(), &clock, v.Entrance, v.URL, catchAll)
+	return isCatchAll
 }

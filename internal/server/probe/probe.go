@@ -1,8 +1,7 @@
-// Package probe asks a server what it would answer, without a network.
+// Package probe asks a server what it would answer, without a network, and keeps the answers.
 package probe
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -10,67 +9,116 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/server/cache"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
-const (
-	// Patience is the longest that a client waits for probes.
-	Patience = 2 * time.Second
+const clientAddress = "192.0.2.1:1024" // RFC 5737
 
-	clientAddress = "192.0.2.1:1024" // RFC 5737
-	// mark is kept in Request.Pattern, which no client can set and Caddy does not use.
-	mark = "caddy-canonical probe"
+// The marks are kept in Request.Pattern, which no client can set and Caddy does not use.
+const (
+	mark        = "caddy-canonical probe"
+	proxiedMark = "caddy-canonical probe through a trusted proxy"
 )
 
 // Is reports whether this package made the request.
-func Is(r *http.Request) bool { return r.Pattern == mark }
+func Is(r *http.Request) bool { return r.Pattern == mark || r.Pattern == proxiedMark }
 
-// Entrance is the way into the server that a client's request took.
+// IsProxied reports whether a probe is to count as coming from a trusted proxy, as its client's request did.
+func IsProxied(r *http.Request) bool { return r.Pattern == proxiedMark }
+
+// Entrance is the way into the server that a client's request took. A probe
+// takes the same way, so that routes and origin choose the same site for it.
 type Entrance struct {
-	// Server is the top of the server's routes.
-	Server http.Handler
+	// Routes is the top of the server's routes, where a request is neither logged nor counted.
+	Routes http.Handler
 	// LocalAddr is the address that the client connected to. It may be nil.
 	LocalAddr net.Addr
-	// ProxyHost is the Host that routes expect when a proxy gives the public
-	// one in X-Forwarded-Host, and otherwise empty.
-	ProxyHost string
+	// Proxy is set if the request came from a trusted proxy.
+	Proxy *Proxy
+	// Client is the client's IP address. It only chooses whose share of the rate pays.
+	Client string
+}
+
+// Proxy is how a trusted proxy addresses the server.
+type Proxy struct {
+	// TLS reports whether its own connection is encrypted.
+	TLS bool
+	// Host is its Host header, if the policy reads the public host from X-Forwarded-Host.
+	Host string
+	// ForwardedHost is its X-Forwarded-Host, if the policy does not. The origin still may.
+	ForwardedHost string
+	// UsesForwarded reports that it names the host in Forwarded instead.
+	UsesForwarded bool
+}
+
+func (p *Proxy) nameHost(h http.Header, host string) {
+	if p.UsesForwarded {
+		h.Set("Forwarded", `host="`+host+`"`)
+	} else {
+		h.Set("X-Forwarded-Host", host)
+	}
+}
+
+// Key returns the cache key of a question about a URL's path.
+func (e *Entrance) Key(kind string, u canon.URL) cache.Key {
+	key := cache.Key{Kind: kind, Scheme: u.Scheme, Host: u.Host, Path: u.Path()}
+	if e.Proxy != nil {
+		key.Via = e.Proxy.Host + e.Proxy.ForwardedHost // at most one is set
+	}
+	return key
 }
 
 // Get is a [page.Fetch]. The request holds nothing of any client's.
 func (e Entrance) Get(ctx context.Context, u canon.URL) (*page.Response, error) {
-	r := &http.Request{Header: http.Header{"User-Agent": {page.ProbeAgent}, "Accept": {page.Accept}}, RemoteAddr: clientAddress}
-	if u.Scheme == "https" {
-		name, _ := urlbyte.SplitHostPort(cmp.Or(e.ProxyHost, u.Host))
-		r.TLS = &tls.ConnectionState{Version: tls.VersionTLS13, HandshakeComplete: true, ServerName: name}
-	}
-	if e.ProxyHost != "" {
-		r.Header.Set("X-Forwarded-Host", u.Host)
-	}
-	return e.send(ctx, r, u)
+	return e.Read(ctx, u, page.MaxBody)
 }
 
-// Repeat sends a client's own request again as a plain GET of u, to see the
-// body that a HEAD, a range or a validator kept back.
+// Read is [Entrance.Get] with another limit on the body.
+func (e Entrance) Read(ctx context.Context, u canon.URL, limit int) (*page.Response, error) {
+	r := &http.Request{
+		Host: u.Host, Header: http.Header{"User-Agent": {page.ProbeAgent}, "Accept": {page.Accept}},
+		RemoteAddr: clientAddress, Pattern: mark,
+	}
+	encrypted := u.Scheme == "https"
+	if proxy := e.Proxy; proxy != nil {
+		r.Pattern, encrypted = proxiedMark, proxy.TLS
+		r.Header.Set("X-Forwarded-Proto", u.Scheme)
+		if proxy.Host != "" {
+			r.Host = proxy.Host
+			proxy.nameHost(r.Header, u.Host)
+		} else if proxy.ForwardedHost != "" {
+			proxy.nameHost(r.Header, proxy.ForwardedHost)
+		}
+	}
+	if encrypted {
+		name, _ := urlbyte.SplitHostPort(r.Host)
+		r.TLS = &tls.ConnectionState{Version: tls.VersionTLS13, HandshakeComplete: true, ServerName: name}
+	}
+	return e.send(ctx, r, u, limit)
+}
+
+// Repeat sends a client's own request again as a plain GET of u, to see a body
+// that a HEAD, a range, a validator or an error route kept from view.
 func (e Entrance) Repeat(ctx context.Context, client *http.Request, u canon.URL) (*page.Response, error) {
-	r := &http.Request{Header: client.Header.Clone(), RemoteAddr: client.RemoteAddr, TLS: client.TLS}
+	r := &http.Request{Host: client.Host, Header: client.Header.Clone(), RemoteAddr: client.RemoteAddr, TLS: client.TLS, Pattern: mark}
 	for _, name := range []string{"Range", "If-Range", "If-None-Match", "If-Modified-Since", "Accept-Encoding", "Content-Length"} {
 		delete(r.Header, name)
 	}
-	return e.send(ctx, r, u)
+	return e.send(ctx, r, u, page.MaxBody)
 }
 
 // send runs the request on a context of its own. On one derived from a
 // client's, it would share that request's placeholders and route groups.
-func (e Entrance) send(limit context.Context, r *http.Request, u canon.URL) (*page.Response, error) {
-	r.Method, r.Proto, r.ProtoMajor, r.ProtoMinor = http.MethodGet, "HTTP/1.1", 1, 1
-	r.Host, r.Body, r.Pattern = cmp.Or(e.ProxyHost, u.Host), http.NoBody, mark
+func (e Entrance) send(deadline context.Context, r *http.Request, u canon.URL, limit int) (*page.Response, error) {
+	r.Method, r.Proto, r.ProtoMajor, r.ProtoMinor, r.Body = http.MethodGet, "HTTP/1.1", 1, 1, http.NoBody
 	r.RequestURI, _ = canon.Escape.Target(u.Target)
 	var err error
-	if r.URL, err = url.ParseRequestURI(r.RequestURI); err != nil {
+	r.URL, err = url.ParseRequestURI(r.RequestURI)
+	if err != nil {
 		return nil, err
 	}
 	// reverse_proxy aborts a failed copy by panicking only under a real server.
@@ -81,7 +129,7 @@ func (e Entrance) send(limit context.Context, r *http.Request, u canon.URL) (*pa
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	w := &recorder{header: http.Header{}, full: cancel}
+	w := &recorder{header: http.Header{}, limit: limit, stop: cancel}
 	done := make(chan error, 1)
 	go func() {
 		defer func() {
@@ -90,11 +138,11 @@ func (e Entrance) send(limit context.Context, r *http.Request, u canon.URL) (*pa
 			}
 			close(done)
 		}()
-		e.Server.ServeHTTP(w, r.WithContext(ctx))
+		e.Routes.ServeHTTP(w, r.WithContext(ctx))
 	}()
 	select {
-	case <-limit.Done():
-		return nil, limit.Err()
+	case <-deadline.Done():
+		return nil, deadline.Err()
 	case err := <-done:
 		if err != nil {
 			return nil, err

@@ -15,7 +15,7 @@ import (
 func get(t *testing.T, handler http.HandlerFunc) (*page.Response, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
-	return Entrance{Server: handler}.Get(ctx, canon.URL{Scheme: "https", Host: "example.com", Target: "/a%2Fb|"})
+	return Entrance{Routes: handler}.Get(ctx, canon.URL{Scheme: "https", Host: "example.com", Target: "/a%2Fb|"})
 }
 
 func TestProbeIsMarkedAndKeepsItsPath(t *testing.T) {

@@ -11,13 +11,14 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 )
 
-// recorder keeps a response up to [page.MaxBody], and then cancels its request.
+// recorder keeps a response up to a limit, and then cancels its request. Of a stream it keeps only the headers.
 type recorder struct {
 	header, sent http.Header
 	status       int
 	body         []byte
 	truncated    bool
-	full         func()
+	limit        int
+	stop         func()
 }
 
 var errFull = errors.New("the probe has read enough")
@@ -27,15 +28,20 @@ func (w *recorder) Header() http.Header { return w.header }
 func (w *recorder) WriteHeader(status int) {
 	if w.status == 0 && status >= http.StatusOK {
 		w.status, w.sent = status, w.header.Clone()
+		if page.IsStream(w.sent) {
+			w.limit, w.truncated = 0, true
+			w.stop()
+		}
 	}
 }
 
 func (w *recorder) Write(p []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
-	n := min(len(p), page.MaxBody-len(w.body))
-	if w.body = append(w.body, p[:n]...); n < len(p) {
+	n := min(len(p), w.limit-len(w.body))
+	w.body = append(w.body, p[:n]...)
+	if n < len(p) {
 		w.truncated = true
-		w.full()
+		w.stop()
 		return n, errFull
 	}
 	return n, nil
@@ -52,7 +58,7 @@ func (w *recorder) response(u canon.URL) (*page.Response, error) {
 		return nil, io.ErrUnexpectedEOF
 	}
 	if encoding := w.sent.Get("Content-Encoding"); encoding != "" && len(w.body) > 0 && !w.truncated {
-		return r, r.ReadBody(encoding, bytes.NewReader(w.body), page.MaxBody)
+		return r, r.ReadBody(encoding, bytes.NewReader(w.body), w.limit)
 	}
 	return r, nil
 }

@@ -1,0 +1,139 @@
+package edge
+
+import (
+	"net/http"
+
+	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
+	"github.com/caddycanonical/caddy-canonical/internal/server/hold"
+	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
+)
+
+// shapeTrial holds the client's own response for the asked spelling while the probes run.
+type shapeTrial struct {
+	*visit
+	question question
+	moved    plan // what the policy wants
+	isSecret bool
+
+	pending           probe.Pending
+	started, reported bool
+	// gotRealPage is set on a secret path once the client's own 200 has proved to be no catch-all.
+	gotRealPage bool
+}
+
+// start lets the probes follow a response, and says why not if they may not.
+func (t *shapeTrial) start(status int, header http.Header) verify.Doubt {
+	switch {
+	case page.IsFault(status):
+		return verify.Fault
+	case page.IsStream(header):
+		return verify.Unclear
+	case t.started:
+		return 0
+	case t.isSecret && status != http.StatusOK:
+		return verify.Secret // the link may be waiting, unused, at the other spelling
+	case t.isSecret && !t.gotRealPage:
+		return 0 // only the whole body tells whether the 200 is the catch-all
+	}
+	t.pending, t.started = t.startProbes(&t.question), true
+	return 0
+}
+
+func (t *shapeTrial) isWorthHolding(seen *hold.Record) bool {
+	if t.start(seen.Status, seen.Head) != 0 {
+		return false
+	}
+	value, coming := t.pending.Peek()
+	verdict, came := value.(*verify.Verdict)
+	if !came {
+		return coming || !t.started
+	}
+	return t.allows(&t.question, verdict) &&
+		(seen.Status/100 != 2 || verdict.NeedsBody(seen.Status, seen.Head, t.missingAnswer(t.question.move.From)))
+}
+
+func (t *shapeTrial) hasEnough(*hold.Record) bool { return false }
+
+func (t *shapeTrial) released(status int, header http.Header) {
+	doubt := t.start(status, header)
+	value, coming := t.pending.Peek()
+	verdict, came := value.(*verify.Verdict)
+	switch {
+	case doubt != 0:
+		t.stats.Unverified(doubt)
+	case !t.started:
+		t.stats.Unverified(verify.Secret)
+	case came:
+		t.reportKept(verdict)
+	case coming:
+		t.stats.Unverified(verify.Timeout)
+	default:
+		t.stats.Unverified(verify.RateLimited)
+	}
+}
+
+// reportKept counts a request that kept its shape although there is a verdict.
+func (t *shapeTrial) reportKept(verdict *verify.Verdict) {
+	if !t.reported {
+		t.reportVerdict(&t.question, verdict)
+	}
+	if t.allows(&t.question, verdict) {
+		t.stats.Unverified(verify.OwnResponse)
+	}
+}
+
+// startOnSecretPath sends the probes if the client's 200 is a page. If it is the
+// catch-all, the client has not reached its link, so random names must tell instead.
+func (t *shapeTrial) startOnSecretPath(own *ownResponse) {
+	move := t.question.move
+	answerIn := func(scope missing.Scope) *missing.Answer {
+		value, _ := t.await(t.prober.Section(t.entrance(), scope))
+		return probe.SectionOf(value).Answer
+	}
+	asked := answerIn(missing.ScopeOf(move.From))
+	if asked != nil && !asked.Matches(own.Response) {
+		t.gotRealPage = true
+		t.start(own.Status, own.Header)
+		return
+	}
+	verdict := &verify.Verdict{Doubt: verify.Secret}
+	if asked != nil {
+		verdict = verify.CatchAllForOneClient(own.Response, move, answerIn(missing.ExactScopeOf(move.To)))
+	}
+	t.pending, t.started = probe.Known(verdict), true
+}
+
+func (t *shapeTrial) conclude(own *ownResponse) (plan, bool) {
+	if doubt := t.start(own.Status, own.Header); doubt != 0 {
+		t.stats.Unverified(doubt)
+		return plan{}, false
+	}
+	if !t.started {
+		t.startOnSecretPath(own)
+	}
+	verdict := t.awaitVerdict(&t.question, t.pending)
+	speaks := t.speaksForClient(verdict)
+	if !t.allows(&t.question, verdict) || !t.isBorneOut(verdict, own, speaks, t.question.move.From) || !speaks && t.couldLosePage(verdict, own) {
+		t.reportKept(verdict)
+		return plan{}, false
+	}
+	if !t.reported {
+		t.reportVerdict(&t.question, verdict)
+	}
+	p := t.planMove(t.moved, &t.question, verdict, speaks)
+	return p, p.verdict != nil
+}
+
+// couldLosePage looks at the target for a client whose pages may differ from the
+// probe's, although this one does not. It is needed only where missing is no plain
+// 404, since a landing that gets one of those is rescued.
+func (t *shapeTrial) couldLosePage(verdict *verify.Verdict, own *ownResponse) bool {
+	answer := t.missingAnswer(t.question.move.From)
+	if verdict.Basis == verify.SameCatchAll || own.Status/100 != 2 && own.Status != http.StatusNotModified || answer.IsPlain() || answer.Matches(own.Response) || t.isShadow {
+		return false
+	}
+	target, err := t.repeat(t.pristine, withTarget(t.question.move.To, verdict.To))
+	return err != nil || !target.OK() || answer.Matches(target)
+}
