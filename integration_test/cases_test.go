@@ -144,7 +144,7 @@ func TestCasesOverHTTP2AndHTTP3(t *testing.T) {
 			response.Body.Close()
 			equal(t, "protocol", response.ProtoMajor, major)
 			c.place, c.value = c.place+" HTTP/"+strconv.Itoa(major), strings.Replace(c.value, "http://example.com", "https://example.com", 1)
-			c.judge(t, reply{status: response.StatusCode, header: response.Header}, o.take())
+			c.judge(t, reply{status: response.StatusCode, header: response.Header}, o.clients())
 			sent++
 		}
 		if t.Logf("%d cases over HTTP/%d", sent, major); sent < 30 {

@@ -110,7 +110,7 @@ func (p *Policy) rejectsSlash(u canon.URL, active Set) bool {
 // decideExempt moves an exempt request off plain HTTP, and does no more. The
 // host stays, since a signature or a CORS grant may cover it.
 func (p *Policy) decideExempt(r Request, active Set, badHost bool) Decision {
-	if active&Scheme == 0 || r.URL.Scheme == "https" || badHost || isACMEChallenge(r.URL.Path()) {
+	if active&Scheme == 0 || r.URL.Scheme == "https" || badHost || isACMEChallenge(r.URL.Path()) || p.isHealthCheck(r.URL) {
 		return Decision{Exempt: true, URL: r.URL}
 	}
 	to := r.URL

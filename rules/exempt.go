@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -52,6 +53,14 @@ func (p *compiled) pathExemption(spelled string) string {
 		return "except"
 	}
 	return ""
+}
+
+// isHealthCheck recognises a load balancer's request for an except path by IP
+// address. No certificate is likely to name that address, so HTTPS is of no use to it.
+func (p *compiled) isHealthCheck(u canon.URL) bool {
+	name, _ := urlbyte.SplitHostPort(u.Host)
+	_, err := netip.ParseAddr(strings.Trim(name, "[]"))
+	return err == nil && p.except.Match(spell(u.Path())) && !holdsDotSegment(u.Path())
 }
 
 func isACMEChallenge(path string) bool {

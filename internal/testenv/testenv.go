@@ -138,12 +138,12 @@ func Scale(quick, full int) int {
 	return quick
 }
 
-// DumpDOM loads a page in Chromium, which can reach loopback alone, and returns
+// DumpDOM loads a page in Chromium, which can reach loopback alone (also by any name under .test), and returns
 // its DOM once its scripts have run.
 func DumpDOM(tb testing.TB, url string, flags ...string) string {
 	tb.Helper()
 	flags = append(flags, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--disable-component-update", "--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 		"--user-data-dir="+tb.TempDir(), "--virtual-time-budget=5000", "--dump-dom")
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")

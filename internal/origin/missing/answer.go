@@ -1,7 +1,6 @@
 package missing
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 
@@ -74,14 +73,6 @@ func (a *Answer) Size() int {
 		size += len(location)
 	}
 	return size
-}
-
-// CookieNames returns the cookies that the catch-all sets for anybody.
-func (a *Answer) CookieNames() []string {
-	if a == nil || !a.HasPage() {
-		return nil
-	}
-	return cmp.Or(a.deep, a.shallow).Sample.CookieNames()
 }
 
 // IsPlain reports whether missing names get nothing but 404 or 410.

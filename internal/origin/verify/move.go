@@ -20,6 +20,8 @@ type Move struct {
 	Rewrite bool
 	// Rules are the rules that fired, and Skipped those that were left out.
 	Rules, Skipped rules.Set
+	// SparesTarget forbids a probe of To, where a one-time link may be waiting.
+	SparesTarget bool
 }
 
 // MoveOf returns the move in a decision whose Unshaped is set.
@@ -33,6 +35,9 @@ func MoveOf(d *rules.Decision, skipped rules.Set) Move {
 // Check probes a move. The caller sees to it that no one-time link is at stake.
 func (o Origin) Check(ctx context.Context, m Move) *Verdict {
 	q := &inquiry{Origin: o, ctx: ctx}
+	if m.SparesTarget {
+		return q.conclude(q.checkSparingTarget(m))
+	}
 	return q.conclude(q.checkMove(m, true))
 }
 
@@ -165,14 +170,23 @@ func (m Move) changesOnlySlash() bool {
 	return strings.TrimSuffix(m.From.Target, "/") == strings.TrimSuffix(m.To.Target, "/")
 }
 
-// CatchAllForOneClient judges a move on a secret path whose client got the
-// catch-all, with no probe of that path. The answer is that of random names
-// which end as the target does, and may be nil.
-func CatchAllForOneClient(own *page.Response, m Move, target *missing.Answer) *Verdict {
-	if !m.changesOnlySlash() || !target.Matches(own) || len(shiftedLinks(own, m.From, m.To)) > 0 {
-		return &Verdict{Doubt: Secret}
+// checkSparingTarget judges a move whose target must not be asked for. It allows
+// only the slash to change, on a path that gets the catch-all a second time, where
+// random names that end as the target does get it too.
+func (q *inquiry) checkSparingTarget(m Move) Verdict {
+	stays := Verdict{Tried: m.To.Target, Doubt: Secret}
+	if !m.changesOnlySlash() {
+		return stays
 	}
-	return &Verdict{Basis: SameCatchAll, Tried: m.To.Target, To: m.To.Target, targetCookies: target.CookieNames()}
+	asked := q.get(m.From)
+	likeTarget, err := q.Missing(q.ctx, missing.ExactScopeOf(m.To))
+	if err != nil {
+		q.fail(DoubtOf(err))
+	}
+	if !asked.OK() || !likeTarget.Matches(asked) || len(shiftedLinks(asked, m.From, m.To)) > 0 {
+		return stays
+	}
+	return Verdict{Basis: SameCatchAll, Tried: m.To.Target, To: m.To.Target, targetCookies: asked.CookieNames()}
 }
 
 // judgeRedirect judges a move whose asked spelling is neither a page nor missing.

@@ -168,7 +168,15 @@ func (t *goneTrial) hasEnough(*hold.Record) bool { return false }
 func (t *goneTrial) released(int, http.Header) {}
 
 func (t *goneTrial) conclude(own *ownResponse) (plan, bool) {
-	if page.IsFault(own.Status) || !t.couldBeGone(own) {
+	if page.IsFault(own.Status) {
+		return plan{}, false
+	}
+	var answer *missing.Answer
+	if !own.Missing() && !own.Unhandled {
+		value, _ := t.await(t.section())
+		answer = probe.SectionOf(value).Answer
+	}
+	if !t.couldBeGone(own, answer) {
 		return plan{}, false
 	}
 	verdict := t.verdict
@@ -180,7 +188,7 @@ func (t *goneTrial) conclude(own *ownResponse) (plan, bool) {
 		// Without the probes' word, the client's own missing answer is enough for this one request.
 		verdict = verify.GoneForOneClient(own.Response)
 	}
-	if !t.isBorneOut(verdict, own, speaks, t.question.move.From) {
+	if !t.isBorneOut(verdict, own, speaks, answer) {
 		return plan{}, false
 	}
 	p := t.followChain(t.chain)
@@ -190,12 +198,8 @@ func (t *goneTrial) conclude(own *ownResponse) (plan, bool) {
 }
 
 // couldBeGone spares a real page its probes.
-func (t *goneTrial) couldBeGone(own *ownResponse) bool {
-	if own.Missing() || own.Unhandled {
-		return true
-	}
-	value, _ := t.await(t.section())
+func (t *goneTrial) couldBeGone(own *ownResponse, answer *missing.Answer) bool {
 	_, redirects := own.Redirect()
 	isBodiless := t.Method == http.MethodHead || own.Status == http.StatusNotModified
-	return probe.SectionOf(value).Answer.Matches(own.Response) || redirects || isBodiless && t.verdict != nil
+	return answer.Matches(own.Response) || redirects || isBodiless && t.verdict != nil
 }

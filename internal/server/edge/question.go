@@ -12,6 +12,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/server/cache"
 	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -61,7 +62,7 @@ func (v *visit) cachedVerdict(q *question) *verify.Verdict {
 		v.prober.Cache.Delete(key)
 		return nil
 	}
-	if due {
+	if due && !secret.In(q.move.From.Target) { // a secret path is probed only after a client has had its page
 		v.prober.Start(v.entrance(), key, value, v.jobFor(*q))
 	}
 	return verdict

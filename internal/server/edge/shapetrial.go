@@ -19,8 +19,6 @@ type shapeTrial struct {
 
 	pending           probe.Pending
 	started, reported bool
-	// gotRealPage is set on a secret path once the client's own 200 has proved to be no catch-all.
-	gotRealPage bool
 }
 
 // start lets the probes follow a response, and says why not if they may not.
@@ -34,7 +32,7 @@ func (t *shapeTrial) start(status int, header http.Header) verify.Doubt {
 		return 0
 	case t.isSecret && status != http.StatusOK:
 		return verify.Secret // the link may be waiting, unused, at the other spelling
-	case t.isSecret && !t.gotRealPage:
+	case t.isSecret:
 		return 0 // only the whole body tells whether the 200 is the catch-all
 	}
 	t.pending, t.started = t.startProbes(&t.question), true
@@ -84,25 +82,18 @@ func (t *shapeTrial) reportKept(verdict *verify.Verdict) {
 	}
 }
 
-// startOnSecretPath sends the probes if the client's 200 is a page. If it is the
-// catch-all, the client has not reached its link, so random names must tell instead.
+// startOnSecretPath sends the probes once the client's whole 200 is there. If that
+// is the catch-all, the client may not have reached its link, so the target is spared.
 func (t *shapeTrial) startOnSecretPath(own *ownResponse) {
-	move := t.question.move
-	answerIn := func(scope missing.Scope) *missing.Answer {
-		value, _ := t.await(t.prober.Section(t.entrance(), scope))
-		return probe.SectionOf(value).Answer
-	}
-	asked := answerIn(missing.ScopeOf(move.From))
-	if asked != nil && !asked.Matches(own.Response) {
-		t.gotRealPage = true
-		t.start(own.Status, own.Header)
+	value, _ := t.await(t.prober.Section(t.entrance(), missing.ScopeOf(t.question.move.From)))
+	answer := probe.SectionOf(value).Answer
+	t.started = true
+	if answer == nil {
+		t.pending = probe.Known(&verify.Verdict{Doubt: verify.Secret})
 		return
 	}
-	verdict := &verify.Verdict{Doubt: verify.Secret}
-	if asked != nil {
-		verdict = verify.CatchAllForOneClient(own.Response, move, answerIn(missing.ExactScopeOf(move.To)))
-	}
-	t.pending, t.started = probe.Known(verdict), true
+	t.question.move.SparesTarget = answer.Matches(own.Response)
+	t.pending = t.startProbes(&t.question)
 }
 
 func (t *shapeTrial) conclude(own *ownResponse) (plan, bool) {
@@ -115,7 +106,7 @@ func (t *shapeTrial) conclude(own *ownResponse) (plan, bool) {
 	}
 	verdict := t.awaitVerdict(&t.question, t.pending)
 	speaks := t.speaksForClient(verdict)
-	if !t.allows(&t.question, verdict) || !t.isBorneOut(verdict, own, speaks, t.question.move.From) || !speaks && t.couldLosePage(verdict, own) {
+	if !t.allows(&t.question, verdict) || !t.isBorneOut(verdict, own, speaks, t.missingAnswer(t.question.move.From)) || !speaks && t.couldLosePage(verdict, own) {
 		t.reportKept(verdict)
 		return plan{}, false
 	}

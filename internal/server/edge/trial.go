@@ -88,8 +88,8 @@ func (v *visit) ownResponse(seen *hold.Record, u canon.URL, err error) *ownRespo
 	return &ownResponse{Response: r, goesToErrorRoutes: v.server.HasErrorRoutes(v.request)}
 }
 
-// isBorneOut reports whether a client's own response agrees with a verdict on a path.
-func (v *visit) isBorneOut(verdict *verify.Verdict, own *ownResponse, speaks bool, asked canon.URL) bool {
+// isBorneOut reports whether a client's own response agrees with a verdict. The missing answer may be nil.
+func (v *visit) isBorneOut(verdict *verify.Verdict, own *ownResponse, speaks bool, answer *missing.Answer) bool {
 	seen := verify.Own{
 		Response: own.Response, HasQuery: v.hasQuery(), AgreesWithProbe: speaks,
 		Bodiless: v.Method == http.MethodHead || own.Status == http.StatusNotModified || own.Status == http.StatusPartialContent,
@@ -104,7 +104,7 @@ func (v *visit) isBorneOut(verdict *verify.Verdict, own *ownResponse, speaks boo
 	if location, redirects := seen.Redirect(); redirects {
 		seen.KeepsQuery = v.upstreamQuery(location) == v.upstreamQuery(v.URL)
 	}
-	return verdict.BearsOut(seen, v.missingAnswer(asked))
+	return verdict.BearsOut(seen, answer)
 }
 
 // upstreamQuery returns the query that the origin gets in the end for a URL.
