@@ -59,11 +59,14 @@ func (t *Texts) Add(parts ...string) Text {
 }
 
 // Get returns a copy of a stored string.
-func (t *Texts) Get(place Text) string {
+func (t *Texts) Get(place Text) string { return string(t.Bytes(place)) }
+
+// Bytes returns a stored string without copying it. It must not be changed.
+func (t *Texts) Bytes(place Text) []byte {
 	if place.block == 0 {
-		return ""
+		return nil
 	}
 	stored := t.blocks[place.block-1][place.offset:]
 	length, size := binary.Uvarint(stored)
-	return string(stored[size : size+int(length)])
+	return stored[size : size+int(length)]
 }

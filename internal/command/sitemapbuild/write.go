@@ -88,7 +88,7 @@ func (b *Builder) writeFiles(ctx context.Context, s *stage) (parts int, err erro
 		if err := file.closeAs(partName(parts)); err != nil {
 			return 0, err
 		}
-		index = appendItem(index, "sitemap", b.origin, escaped(b.base.Target+partName(parts)), newest, "")
+		index = appendItem(index, "sitemap", b.origin, []byte(escaped(b.base.Target+partName(parts))), newest, "")
 	}
 	file, err := s.create()
 	if err != nil {
@@ -110,7 +110,7 @@ func (b *Builder) writeURLs(file *stagedFile, next int) (int, date) {
 		if e.isLeftOut() {
 			continue
 		}
-		line = appendItem(line[:0], "url", b.origin, b.texts.Get(e.target), e.modified, b.texts.Get(e.details))
+		line = appendItem(line[:0], "url", b.origin, b.texts.Bytes(e.target), e.modified, b.texts.Get(e.details))
 		if count == sitemap.MaxURLs || count > 0 && size+len(line) > maxFile {
 			break
 		}
@@ -130,7 +130,7 @@ func rootTag(name string, prefixes []string) string {
 }
 
 // appendItem appends one <url> or <sitemap> as a line.
-func appendItem(xml []byte, name, origin, target string, modified date, details string) []byte {
+func appendItem(xml []byte, name, origin string, target []byte, modified date, details string) []byte {
 	xml = appendAll(xml, "<", name, "><loc>")
 	xml = append(appendEscaped(appendEscaped(xml, origin), target), "</loc>"...)
 	if modified.isSet {
@@ -141,14 +141,14 @@ func appendItem(xml []byte, name, origin, target string, modified date, details 
 }
 
 // appendEscaped appends a part of an escaped URL, in which only these two are special to XML.
-func appendEscaped(xml []byte, part string) []byte {
+func appendEscaped[T string | []byte](xml []byte, part T) []byte {
 	start := 0
 	for i := range len(part) {
 		switch part[i] {
 		case '&':
-			xml, start = appendAll(xml, part[start:i], "&amp;"), i+1
+			xml, start = append(append(xml, part[start:i]...), "&amp;"...), i+1
 		case '\'':
-			xml, start = appendAll(xml, part[start:i], "&apos;"), i+1
+			xml, start = append(append(xml, part[start:i]...), "&apos;"...), i+1
 		}
 	}
 	return append(xml, part[start:]...)
