@@ -141,11 +141,13 @@ func (a *audit) crawlFrom(ctx context.Context, start canon.URL) error {
 
 func (a *audit) finish(start canon.URL) *Result {
 	r := &a.result
-	switch {
+	switch err := a.catchAlls.Err(); {
 	case r.Stopped == "interrupted":
 		a.gaps.Add("the audit was interrupted")
 	case r.Stopped != "":
 		a.gaps.Add("the audit stopped at " + r.Stopped + ": raise it to see the rest")
+	case err != nil:
+		a.gaps.Add(err.Error())
 	}
 	r.URL, r.Coverage = start.String(), a.gaps.Coverage()
 	r.Findings, r.Caddyfile = a.findings.all(), a.suggest()

@@ -249,3 +249,17 @@ func TestTheCSVIsReadBackAsACrawl(t *testing.T) {
 		t.Errorf("got %v, %v", pages, err)
 	}
 }
+
+func TestACatchAllThatCannotBeLearnedMakesTheAuditPartial(t *testing.T) {
+	t.Parallel()
+	r := auditOf(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/" || r.URL.Path == "/robots.txt" || r.URL.Path == "/sitemap.xml" {
+			site{"/": "home"}.ServeHTTP(w, r)
+		} else {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}))
+	if !r.Partial || !strings.Contains(fmt.Sprint(r.Unchecked), "missing page") {
+		t.Errorf("got %v", r.Unchecked)
+	}
+}

@@ -174,3 +174,14 @@ func TestAnInterruptedCheckGivesWhatItFound(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestACatchAllThatCannotBeLearnedMakesTheResultPartial(t *testing.T) {
+	t.Parallel()
+	c := checkerOf(t, map[string]string{"/robots.txt": "Sitemap: ~/map.xml", "/map.xml": sitemapOf("/a"), "/a": "a page"}, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusInternalServerError)
+	})
+	c.Fetch = &Fetching{Bar: &progress.Bar{}}
+	if got := outcome(t.Context(), t, c, whole("~/")); got != "partial" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -33,7 +33,7 @@ func NewInspector(ctx context.Context, client *web.Client) (*Inspector, error) {
 
 // NoteGaps adds what the inspections so far could not take into account.
 func (i *Inspector) NoteGaps(gaps *finding.Gaps) {
-	for _, err := range []error{i.robotsErr} {
+	for _, err := range []error{i.robotsErr, i.catchAlls.Err()} {
 		if err != nil {
 			gaps.Add(err.Error())
 		}
