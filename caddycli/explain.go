@@ -1,6 +1,7 @@
 package caddycli
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/against"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/command/explain"
 	"github.com/caddycanonical/caddy-canonical/internal/url/resolve"
@@ -21,15 +23,20 @@ type explainer struct {
 	method, base string
 	headers      []string
 	fromProxy    bool
+	againstURL   string
+	network      *network
 
 	all    *sites.Sites
 	header http.Header
+	// live is nil without --against.
+	live *against.Site
 }
 
 func explainCommand() *cobra.Command {
 	e := &explainer{command: newCommand("explain URL...", "Shows each rule that fires on a URL, and what goes upstream",
-		`Shows what the policy does with each URL or path. It sends no request, so it takes for granted
+		`Shows what the policy does with each URL or path. It takes for granted
 that the origin bears out a change of shape, and has no page at the source of a redirects line.
+With --against it asks a live site instead, and shows each probe and the verdict.
 Without --config, the spelling rules alone apply.
 With --base, each argument is a link, resolved as crawlers and as browsers do.`, "text", "json")}
 	e.takesConfig()
@@ -37,6 +44,8 @@ With --base, each argument is a link, resolved as crawlers and as browsers do.`,
 	e.Flags().StringArrayVarP(&e.headers, "header", "H", nil, `A request header, as in "Origin: https://example.net"`)
 	e.Flags().BoolVar(&e.fromProxy, "trusted-proxy", false, "The request comes from one of trusted_proxies")
 	e.Flags().StringVar(&e.base, "base", "", "The URL of the page that holds the links")
+	e.Flags().StringVar(&e.againstURL, "against", "", "Probe the site at this URL, as the server would its origin")
+	e.network = e.takesNetwork()
 	return e.runs("at least one URL", e.run)
 }
 
@@ -53,6 +62,9 @@ func (e *explainer) run(args []string) error {
 			return fmt.Errorf("--header %q is no header: write it as in \"Origin: https://example.net\"", line)
 		}
 		e.header.Add(name, strings.TrimSpace(value))
+	}
+	if err := e.reachSite(); err != nil {
+		return err
 	}
 	explainOne := e.explainURL
 	if e.base != "" {
@@ -77,6 +89,18 @@ func (e *explainer) run(args []string) error {
 		}
 	}
 	return nil
+}
+
+func (e *explainer) reachSite() error {
+	if e.againstURL == "" {
+		return nil
+	}
+	client, err := e.network.client("--against", e.againstURL)
+	if err != nil {
+		return err
+	}
+	e.live, err = against.Reach(context.Background(), client)
+	return err
 }
 
 func (e *explainer) explainLink(href string) (explain.Explanation, error) {
@@ -122,6 +146,9 @@ func (e *explainer) explainURL(text string) (explain.Explanation, error) {
 	}
 	result := explain.Request(h.Policy, judge, r)
 	result.URL = text
+	if e.live != nil {
+		result.Prove(context.Background(), e.live, h.Policy, r)
+	}
 	if !matched {
 		result.Note = "no site address matches " + u.Host + ", so the server would not run this policy: add the host to the site's addresses"
 	}

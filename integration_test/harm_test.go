@@ -397,3 +397,20 @@ func TestAFloodLeavesOtherHostsTheirProbes(t *testing.T) {
 	stop.Store(true)
 	flood.Wait()
 }
+
+func TestExplainShowsTheProbesAndTheVerdict(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, pages(map[string]string{"/clash": "one", "/clash/": "two", "/same": "one", "/same/": "one"}))
+	config := file(t, "Caddyfile", ":80 {\n"+addSlash+"\n}")
+	type proved struct {
+		Probes   []struct{ Status int }
+		Verdicts []struct {
+			Moves        bool
+			To, Conflict string
+		}
+	}
+	list := canonicalJSON[[]proved](t, 0, "explain", "--config", config, "--against", "http://"+o.address, "/clash", "/same", "/same/")
+	equal(t, "verdicts", fmt.Sprint(list[0].Verdicts, list[1].Verdicts, list[2].Verdicts), "[{false  collision}] [{true /same/ }] []")
+	equal(t, "probes", fmt.Sprint(list[1].Probes), "[{200} {200}]")
+	contains(t, canonical(t, "explain", "--config", config, "--against", "http://"+o.address, "/clash").stdout, "/clash/: 200, 3 bytes", "stays; conflict collision")
+}

@@ -68,11 +68,12 @@ func TestProbesAreAnonymousAndSpareSecrets(t *testing.T) {
 	})
 	s := serve(t, addSlash+o.proxy())
 	for _, link := range []string{"/once/3f2b8c1e-9a47-4d60-b1c5-0e7f6a2d9b34", "/once/a81fK20dLq93mZx7Pw45"} {
+		s.send("HEAD", "example.com", link+"?unused")
+		s.get(link + "?other")
+		equal(t, "probes before the link's own GET", len(o.probes()), 0)
 		last, _, _ := s.follow(link)
 		equal(t, link, last.status, 200)
-	}
-	for _, r := range o.probes() {
-		equal(t, "a probe of a secret that had no page", strings.Contains(r.URL.Path, "3f2b8c1e") || strings.Contains(r.URL.Path, "a81fK20d"), false)
+		o.take()
 	}
 
 	s.expect("/page?token=private", 308, "/page/?token=private", "Cookie: a=private", "Authorization: Bearer private", "X-Custom: private", "Accept-Language: private")

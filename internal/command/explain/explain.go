@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/against"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/url/resolve"
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -40,9 +41,12 @@ type Explanation struct {
 	SubRequest bool `json:"sub_request,omitempty"`
 	// FollowsCanonical reports that the server may move the page to the path that its own tag names.
 	FollowsCanonical bool `json:"follow_canonical,omitempty"`
+	// Probes and Verdicts are what a live site was asked, and what follows from its answers.
+	Probes   []against.Probe `json:"probes,omitempty"`
+	Verdicts []Verdict       `json:"verdicts,omitempty"`
 	*Link
 
-	guarded bool
+	guarded, proved bool
 }
 
 // Link is a reference that was resolved first.

@@ -53,13 +53,20 @@ func (e *Explanation) Document() *report.Document {
 	}
 	say(e.Exempt != "", "exempt", reasons[e.Exempt])
 	say(e.SubRequest && e.Exempt == "", "sub-request", "a page's own request is not redirected for its spelling")
-	say(e.Verified, "verify", "the shape changes only if probes show that the origin serves it")
+	say(e.Verified && !e.proved, "verify", "the shape changes only if probes show that the origin serves it")
 	say(e.Upstream != "", "upstream", e.Upstream)
 	say(e.FollowsCanonical, "follow_canonical", "if this page's rel=canonical names another path with the same page, the server moves it there")
 	say(e.Shadow, "shadow", "that is only logged; for now: "+e.Enforced+" "+e.EnforcedURL)
 	say(e.Suspect != "", "guard", "a suspect, refused if its response is the catch-all: "+reasons[e.Suspect])
 	say(e.NoIndex != "", "guard", "served with noindex: "+reasons[e.NoIndex])
 	say(e.guarded && e.Suspect+e.NoIndex == "", "guard", "not a suspect")
+	for _, probe := range e.Probes {
+		say(true, "probe", describeProbe(probe))
+	}
+	for _, verdict := range e.Verdicts {
+		say(true, "verdict", verdict.Question+": "+verdict.Message)
+	}
+	say(e.proved && len(e.Verdicts) == 0, "verdict", "nothing here needs the site's word")
 	say(e.Note != "", "note", e.Note)
 	return d
 }

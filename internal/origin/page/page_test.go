@@ -183,3 +183,28 @@ func FuzzCompare(f *testing.F) {
 		}
 	})
 }
+
+func TestHeadAndContent(t *testing.T) {
+	r := response("/a/b", `<head><base href="/x/"><title> A  title </title><script>"</head>"</script><link REL="Canonical" href="café"></head>
+		<body><nav>menu</nav><main><h1>Main</h1> text<aside>related</aside></main><link rel=canonical href="/late"><input type=password>`)
+	if head := r.Head(); head != (Head{"A title", at("/x/caf%C3%A9"), true}) || !head.Names(at("/x/caf%c3%a9?q")) {
+		t.Errorf("got %+v", head)
+	}
+	if content := r.Content(); content != (Content{"Main text", true, true}) {
+		t.Errorf("got %+v", content)
+	}
+	if response("/", "<head><title>cut short").Head().Complete {
+		t.Error("half a head is complete")
+	}
+}
+
+func FuzzHead(f *testing.F) {
+	f.Add(`<title>a</title><link rel=canonical href="../b c"><body><main>text`)
+	f.Fuzz(func(t *testing.T, body string) {
+		r := response("/a/b", body)
+		r.Content()
+		if named := r.Head().Canonical; named.Host != "" && (named.Target[0] != '/' || strings.ContainsAny(named.Target, " \r\n#")) {
+			t.Errorf("%q could not go into a Location", named.Target)
+		}
+	})
+}
