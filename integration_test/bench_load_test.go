@@ -51,7 +51,10 @@ func contenders(b *testing.B) (all []*contender) {
 	}
 	add("bare Caddy", serve(b, "respond ok").process, cleanTarget)
 	add("Caddy's redir", serve(b, "redir /docs/guide {path}/?{query} 308\nrespond ok").process, anotherTarget)
-	add("canonical", serve(b, "import "+filepath.Join(peers, "..", "policy.Caddyfile")+"\nrespond ok").process, cleanTarget, anotherTarget)
+	policy := "import " + filepath.Join(peers, "..", "policy.Caddyfile")
+	add("canonical", serve(b, policy+"\nrespond ok").process, cleanTarget)
+	// Were "ok" the answer to any path, it would be a catch-all, and no verdict would speak for a client.
+	add("canonical", serve(b, policy+"\nrespond /docs/guide* ok\nrespond 404").process, anotherTarget)
 	peer("stock directives", func(string) *exec.Cmd { return caddyCommand(b, "run", "--config", filepath.Join(peers, "Caddyfile")) })
 	peer("HAProxy", func(string) *exec.Cmd {
 		return exec.Command(testenv.Program(b, "haproxy"), "-db", "-f", filepath.Join(peers, "haproxy.cfg"))

@@ -1,5 +1,5 @@
 // Package testenv finds what tests need from outside the repository. Whatever
-// is missing skips the test with its reason, and fails it in CI.
+// is missing skips the test with its reason. In CI a missing program fails it.
 package testenv
 
 import (
@@ -47,6 +47,9 @@ func Data(tb testing.TB, name string) string {
 	dir := os.Getenv("CANONICAL_TEST_DATA")
 	if dir == "" {
 		dir = filepath.Join(Root(), "..", "shared", "data")
+	}
+	if _, err := os.Stat(dir); err != nil && os.Getenv("CANONICAL_TEST_DATA") == "" {
+		tb.Skip("the public test data is not here") // a plain clone has none, in CI too
 	}
 	path := filepath.Join(dir, name)
 	if _, err := os.Stat(path); err != nil {

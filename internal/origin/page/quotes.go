@@ -38,5 +38,6 @@ func quotes(u canon.URL, parts bool) []string {
 		}
 	}
 	slices.Sort(all)
-	return slices.DeleteFunc(slices.Compact(all), func(quote string) bool { return quote == "" })
+	distinct := slices.DeleteFunc(slices.Compact(all), func(quote string) bool { return quote == "" })
+	return slices.Clone(distinct) // a cached fingerprint should not keep the room of the others
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/url/route"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -152,8 +153,12 @@ func (c *comparison) judgeMissing(targetIsMissing bool) Verdict {
 	return Verdict{Doubt: Status}
 }
 
-// isKnownPage reports whether the target is real even if it gets the catch-all, as an app's root does.
+// isKnownPage reports whether the target is real even if it gets the catch-all, as an app's root
+// does. The guard's routes tell that too, if they take the target and not the asked spelling.
 func (c *comparison) isKnownPage() bool {
+	if c.Routes != nil && c.Routes(c.To.Target) == route.Exact && c.Routes(c.From.Target) == route.Unknown {
+		return true
+	}
 	return c.To.Target == "/" || c.Policy.IsListed(c.To.Target)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/url/route"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -16,6 +17,8 @@ type Origin struct {
 	Policy  *rules.Policy
 	Fetch   page.Fetch
 	Missing missing.Source
+	// Routes says how well the guard knows a path. It is nil without a guard.
+	Routes func(path string) route.Match
 }
 
 // NewOrigin returns an origin that learns each missing answer once, as a command needs it.

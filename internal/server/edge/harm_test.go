@@ -327,5 +327,6 @@ func (c *harmCase) isExcused(got, want ending) bool {
 	}
 	isPlainlyMissing := m.Missing == "404" || m.Missing == "410"
 	isStale := !c.deployedAt.IsZero() && time.Since(c.deployedAt) < 2*verdictLife+redirectLife
-	return isShutSideDoor || isStale && !isPlainlyMissing
+	wasGoneBefore := got.page == "team" // the source of a redirects line has only just got its page
+	return isShutSideDoor || isStale && (!isPlainlyMissing || wasGoneBefore)
 }

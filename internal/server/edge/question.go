@@ -12,6 +12,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/server/cache"
 	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/route"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
@@ -101,6 +102,9 @@ func (v *visit) jobFor(q question) probe.Job {
 	e, policy, entrance := v.Engine, v.policy.Declared(), v.entrance()
 	return func(ctx context.Context, fetch page.Fetch) cache.Result {
 		origin := verify.Origin{Policy: policy, Fetch: fetch, Missing: e.prober.Missing(entrance, fetch)}
+		if e.guard != nil {
+			origin.Routes = func(path string) route.Match { return e.guard.Known.Lookup(q.move.From.Host, path) }
+		}
 		var verdict *verify.Verdict
 		switch q.kind {
 		case mayFollowTag:

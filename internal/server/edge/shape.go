@@ -106,7 +106,21 @@ func (v *visit) isBorneOutAtNewHost(q *question, verdict *verify.Verdict) bool {
 	moved := v.request.Clone(v.ctx)
 	v.setHost(moved, q.move.From.Host)
 	own, err := v.repeat(moved, q.move.From)
-	return err == nil && verdict.BearsOut(verify.Own{Response: own, KeepsQuery: true}, v.missingAnswer(q.move.From))
+	return err == nil && verdict.BearsOut(verify.Own{Response: own, KeepsQuery: true}, v.missingAnswer(q.move.From)) &&
+		!v.couldLosePage(q, verdict, moved, own)
+}
+
+// couldLosePage looks at the target for a client whose pages may differ from the
+// probe's, although its own page here does not. That is needed only where missing
+// is no plain 404, since a landing that gets one of those is rescued.
+func (v *visit) couldLosePage(q *question, verdict *verify.Verdict, client *http.Request, own *page.Response) bool {
+	answer := v.missingAnswer(q.move.From)
+	hasPage := (own.OK() || own.Status == http.StatusNotModified) && !answer.Matches(own)
+	if !hasPage || answer.IsPlain() || v.isShadow || verdict.Basis == verify.SameCatchAll || verdict.Basis == verify.Gone {
+		return false
+	}
+	target, err := v.repeat(client, withTarget(q.move.To, verdict.To))
+	return err != nil || !target.OK() || answer.Matches(target)
 }
 
 // repeat sends a client's request again as a plain GET, within its patience.

@@ -106,7 +106,7 @@ func (t *shapeTrial) conclude(own *ownResponse) (plan, bool) {
 	}
 	verdict := t.awaitVerdict(&t.question, t.pending)
 	speaks := t.speaksForClient(verdict)
-	if !t.allows(&t.question, verdict) || !t.isBorneOut(verdict, own, speaks, t.missingAnswer(t.question.move.From)) || !speaks && t.couldLosePage(verdict, own) {
+	if !t.allows(&t.question, verdict) || !t.isBorneOut(verdict, own, speaks, t.missingAnswer(t.question.move.From)) || !speaks && t.couldLosePage(&t.question, verdict, t.pristine, own.Response) {
 		t.reportKept(verdict)
 		return plan{}, false
 	}
@@ -115,16 +115,4 @@ func (t *shapeTrial) conclude(own *ownResponse) (plan, bool) {
 	}
 	p := t.planMove(t.moved, &t.question, verdict, speaks)
 	return p, p.verdict != nil
-}
-
-// couldLosePage looks at the target for a client whose pages may differ from the
-// probe's, although this one does not. It is needed only where missing is no plain
-// 404, since a landing that gets one of those is rescued.
-func (t *shapeTrial) couldLosePage(verdict *verify.Verdict, own *ownResponse) bool {
-	answer := t.missingAnswer(t.question.move.From)
-	if verdict.Basis == verify.SameCatchAll || own.Status/100 != 2 && own.Status != http.StatusNotModified || answer.IsPlain() || answer.Matches(own.Response) || t.isShadow {
-		return false
-	}
-	target, err := t.repeat(t.pristine, withTarget(t.question.move.To, verdict.To))
-	return err != nil || !target.OK() || answer.Matches(target)
 }

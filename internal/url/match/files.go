@@ -3,6 +3,7 @@ package match
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
@@ -46,6 +47,16 @@ type Files struct {
 
 // ParseFiles returns the built-in endings with extra ones, each such as ".glb".
 func ParseFiles(extra []string) (Files, error) {
+	if len(extra) == 0 {
+		return builtInFiles()
+	}
+	return newFiles(extra)
+}
+
+// builtInFiles is shared, since thousands of sites may run in one process.
+var builtInFiles = sync.OnceValues(func() (Files, error) { return newFiles(nil) })
+
+func newFiles(extra []string) (Files, error) {
 	f := Files{kinds: map[string]Kind{}, short: map[uint64]Kind{}}
 	for _, ending := range extra {
 		if err := CheckEnding(ending); err != nil {
