@@ -65,6 +65,7 @@ func (c *edgeCase) judge(t *testing.T, r reply, upstream []*http.Request) {
 }
 
 func TestCases(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, echo)
 	s, policy, cases := serve(t, ""), "", readCases("*.txt")
 	equal(t, "cases", len(cases), 190)
@@ -89,6 +90,7 @@ func TestCases(t *testing.T) {
 
 // explain must say what the server does.
 func TestExplainAgreesWithCases(t *testing.T) {
+	t.Parallel()
 	groups := map[string][]edgeCase{}
 	for _, c := range readCases("*.txt") {
 		if strings.HasPrefix(c.target, "/") && !strings.Contains(c.target, "#") && (c.outcome != "reject" || c.host == "example.com") {
@@ -126,6 +128,7 @@ func certificate(t testing.TB) string {
 }
 
 func TestCasesOverHTTP2AndHTTP3(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, echo)
 	cases := readCases("site.txt")
 	s := serve(t, certificate(t)+cases[0].policy+o.proxy())

@@ -14,6 +14,7 @@ import (
 )
 
 func TestWgetEndsByItself(t *testing.T) {
+	t.Parallel()
 	wget := testenv.Program(t, "wget")
 	site := "root " + folder(t, map[string]string{"index.html": `<a href="api/">API</a>`}) + "\ntry_files {path} /index.html\nfile_server"
 	for policy, want := range map[string]int{"": 20, "canonical {\nguard\n}\n": 3} {
@@ -28,6 +29,7 @@ func TestWgetEndsByItself(t *testing.T) {
 }
 
 func TestRefusedDeepLinkStillStartsTheApp(t *testing.T) {
+	t.Parallel()
 	root := folder(t, map[string]string{
 		"index.html": `<!doctype html><body><script src="/app.js"></script>`,
 		"app.js": `fetch("/assets/gone.js").then(r => document.body.append(
@@ -55,6 +57,7 @@ func shop(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestFacetsEndACrawl(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "canonical {\nguard {\nfacets 1 brand colour price size stock\n}\n}"+newOrigin(t, shop).proxy())
 	queue, indexed, links := []string{"/shop"}, 0, regexp.MustCompile(`href="([^"]+)"`)
 	for i := 0; i < len(queue) && i < 1000; i++ {
@@ -73,6 +76,7 @@ func TestFacetsEndACrawl(t *testing.T) {
 }
 
 func TestCalendar(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "canonical {\nguard {\nroutes /events/*\ncalendar /events/:year/* 10 2\ncalendar month 0 0\n}\n}\nrespond {uri}")
 	for target, years := range map[string][2][]int{"/events/%d/05": {{-10, 0, 2}, {-11, 3}}, "/?month=%d-05": {{0}, {-1, 1}}} {
 		for outside, offsets := range years {

@@ -26,6 +26,7 @@ func docs() (names []string) {
 
 // A block that starts with the directive is loaded inside a site.
 func TestEveryCaddyfileInTheDocsLoads(t *testing.T) {
+	t.Parallel()
 	dir := folder(t, map[string]string{"dist/sitemap.xml": readDoc("examples/site/sitemap.xml"), "routes.txt": "/users/:id", "dist/_redirects": "/old /new", "moved.csv": "/old,/new"})
 	loaded := 0
 	for _, name := range docs() {
@@ -48,6 +49,7 @@ func TestEveryCaddyfileInTheDocsLoads(t *testing.T) {
 }
 
 func TestDocsNameEveryOptionAndFlag(t *testing.T) {
+	t.Parallel()
 	for block, doc := range map[string]string{"x": "docs/configuration.md", "guard {\nx\n}": "docs/guard.md"} {
 		mistake := finish(t, caddyCommand(t, "adapt", "--config", file(t, "Caddyfile", ":80 {\ncanonical {\n"+block+"\n}\n}"))).stderr
 		for option := range strings.SplitSeq(regexp.MustCompile(`write one of ([a-z_, ]+), at `).FindStringSubmatch(mistake)[1], ", ") {
@@ -68,6 +70,7 @@ func TestDocsNameEveryOptionAndFlag(t *testing.T) {
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	t.Parallel()
 	for _, name := range docs() {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(readDoc(name), -1) {
 			target := name
@@ -85,6 +88,7 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 
 // The demo runs as shipped, on free ports. Each row of the README's first table is sent to it.
 func TestDemoDoesWhatTheREADMESays(t *testing.T) {
+	t.Parallel()
 	address := freeAddress()
 	config := strings.NewReplacer("\n:8080 {", "\n"+port(address)+" {", "\tauto_https off", "\tauto_https off\n\tadmin off").Replace(readDoc("Caddyfile.example"))
 	cmd := caddyCommand(t, "run", "--config", file(t, "Caddyfile.example", config))
@@ -96,4 +100,40 @@ func TestDemoDoesWhatTheREADMESays(t *testing.T) {
 		r := demo.send("GET", "localhost:8080", row[1])
 		equal(t, row[1], fmt.Sprint(r.status, " ", r.location()), row[2]+" "+row[3])
 	}
+}
+
+// The tutorial's three configurations run on a free port, and give the answers that it prints.
+func TestTutorialPrintsWhatItSays(t *testing.T) {
+	t.Parallel()
+	tutorial := readDoc("docs/tutorial.md")
+	configs := regexp.MustCompile("(?s)```caddyfile\n(.*?)```").FindAllStringSubmatch(tutorial, -1)
+	_, site, _ := strings.Cut(configs[0][1], "bind 127.0.0.1")
+	site = strings.Replace(strings.TrimSuffix(site, "}\n"), "examples/site", filepath.Join(testenv.Root(), "examples/site"), 1)
+	targets := strings.Fields(regexp.MustCompile(`for target in (.*); do`).FindStringSubmatch(tutorial)[1])
+	s := serve(t, site)
+	ask := func() string {
+		var lines strings.Builder
+		for _, target := range targets {
+			r := s.send("GET", "localhost:8080", target)
+			fmt.Fprint(&lines, r.status, " ", target)
+			if r.location() != "" {
+				fmt.Fprint(&lines, " http://localhost:8080", r.location())
+			}
+			lines.WriteString("\n")
+		}
+		return "```text\n" + lines.String() + "```"
+	}
+	before := ask()
+	contains(t, tutorial, before)
+
+	s.reload(configs[1][1] + site)
+	equal(t, "in shadow", ask(), before)
+	eventually(t, "the shadow's decisions", func() bool { return s.actions("would_redirect")+s.actions("would_refuse") == 4 })
+	printed := regexp.MustCompile("(?s)```text\n(Most frequent.*?)```").FindStringSubmatch(tutorial)[1]
+	contains(t, canonical(t, "report", "--address", s.admin).stdout, strings.Split(printed, "\n")...)
+
+	s.reload(configs[2][1] + site)
+	after := ask()
+	contains(t, tutorial, after)
+	equal(t, "the policy changes the answers", after != before, true)
 }

@@ -12,6 +12,7 @@ import (
 const caddyModule = "github.com/caddyserver/caddy/v2"
 
 func TestDropInForStockCaddy(t *testing.T) {
+	t.Parallel()
 	stock := filepath.Join(t.TempDir(), "caddy")
 	if o := finish(t, exec.Command("go", "build", "-o", stock, caddyModule+"/cmd/caddy")); o.code != 0 {
 		t.Fatal(o.stderr)

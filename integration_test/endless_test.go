@@ -146,6 +146,10 @@ func TestGuardReadsTheOriginsSitemap(t *testing.T) {
 			html(w, "%s", shell)
 			return
 		}
+		if r.Host != "www.example.com" {
+			http.Redirect(w, r, "http://www.example.com/wp-sitemap.xml", http.StatusMovedPermanently)
+			return
+		}
 		<-release
 		fmt.Fprint(w, `<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>https://example.com/a/b/real</loc></url></urlset>`)
 	})

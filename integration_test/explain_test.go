@@ -33,6 +33,7 @@ example.net {
 }`
 
 func TestExplain(t *testing.T) {
+	t.Parallel()
 	config := file(t, "Caddyfile", twoSites)
 	list := canonicalJSON[[]explanation](t, 0, "explain", "--config", config,
 		"https://www.example.com/a//b/c?utm_source=x", "https://example.net/a/", "https://example.com/x//y?sig=1")
@@ -52,6 +53,7 @@ func TestExplain(t *testing.T) {
 }
 
 func TestCommandsThatCannotRunExitWith2(t *testing.T) {
+	t.Parallel()
 	config, list := file(t, "Caddyfile", twoSites), file(t, "list.txt", "https://example.com/\n")
 	dead := "http://" + freeAddress()
 	for message, args := range map[string][]string{

@@ -68,6 +68,7 @@ func (s *server) expectRefusals(target, body string) {
 }
 
 func TestGuardRefusesCatchAlls(t *testing.T) {
+	t.Parallel()
 	root := folder(t, map[string]string{"index.html": shell, "img/img/img/img/x.png": "picture", "a/b/real.html": shell + "and more"})
 	serving := func(body func(r *http.Request) string) func(t *testing.T) string {
 		return func(t *testing.T) string {
@@ -114,6 +115,7 @@ func TestGuardRefusesCatchAlls(t *testing.T) {
 }
 
 func TestGuardFollowsPrefixesDeploymentsAndUsers(t *testing.T) {
+	t.Parallel()
 	var version atomic.Int32
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		switch first, _, _ := strings.Cut(r.URL.Path[1:], "/"); {
@@ -143,6 +145,7 @@ func TestGuardFollowsPrefixesDeploymentsAndUsers(t *testing.T) {
 }
 
 func TestGuardInShadowOnlyLogs(t *testing.T) {
+	t.Parallel()
 	site := "root " + folder(t, map[string]string{"index.html": shell}) + "\ntry_files {path} /index.html\nfile_server"
 	for _, policy := range []string{"mode shadow", "rule guard shadow"} {
 		s := serve(t, "canonical {\n"+policy+"\nguard {\nfacets 0 size\n}\n}\n"+site)
@@ -153,6 +156,7 @@ func TestGuardInShadowOnlyLogs(t *testing.T) {
 }
 
 func TestKnownPathsAreReloaded(t *testing.T) {
+	t.Parallel()
 	sitemap := func(path string) string {
 		return `<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>https://example.com` + path + "</loc></url></urlset>"
 	}
@@ -171,6 +175,7 @@ func TestKnownPathsAreReloaded(t *testing.T) {
 }
 
 func TestGuardWarnsWhenItRefusesAShellAndKnowsNoPath(t *testing.T) {
+	t.Parallel()
 	app := newOrigin(t, func(w http.ResponseWriter, _ *http.Request) { html(w, "%s", shell) })
 	cms := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		html(w, "%s", cmp.Or(map[string]string{"/": "home"}[r.URL.Path], "nothing found"))
@@ -191,6 +196,7 @@ func TestGuardWarnsWhenItRefusesAShellAndKnowsNoPath(t *testing.T) {
 
 // Each handler waits for the client to have what it sent, so anything held back for good would hang.
 func TestGuardLetsStreamsPass(t *testing.T) {
+	t.Parallel()
 	received := make(chan struct{})
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		switch filepath.Base(r.URL.Path) {

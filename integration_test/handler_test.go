@@ -9,6 +9,7 @@ import (
 )
 
 func TestRedirectHeaders(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "canonical\nrespond ok")
 	equal(t, "Cache-Control", s.expect("/a//b", 308, "/a/b").header.Get("Cache-Control"), "private, max-age=3600")
 	s.expect("/{env.HOME}", 308, "/%7Benv.HOME%7D")
@@ -23,6 +24,7 @@ func TestRedirectHeaders(t *testing.T) {
 }
 
 func TestRewriteReachesLaterHandlersAndNotTheAccessLog(t *testing.T) {
+	t.Parallel()
 	root := folder(t, map[string]string{"docs/index.html": "docs", "admin/x": "secret"})
 	s := serve(t, "log\ncanonical {\nmode rewrite\nlowercase_path\ntrailing_slash add\n}\nrespond /admin/* 403\nroot "+root+"\nfile_server")
 	equal(t, "body", s.expect("/Docs", 200, "").body, "docs")
@@ -35,6 +37,7 @@ func TestRewriteReachesLaterHandlersAndNotTheAccessLog(t *testing.T) {
 }
 
 func TestEarlierRewriteIsNeverRedirectedTo(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, echo)
 	s := serve(t, "route {\nrewrite /old* /internal//page\ncanonical"+o.proxy()+"}")
 	equal(t, "upstream", s.expect("/old", 200, "").body, "/internal//page")
@@ -42,12 +45,14 @@ func TestEarlierRewriteIsNeverRedirectedTo(t *testing.T) {
 }
 
 func TestInternalRequestsPass(t *testing.T) {
+	t.Parallel()
 	root := folder(t, map[string]string{"index.html": `[{{httpInclude "/parts//head.html"}}]`, "parts/head.html": "head"})
 	s := serve(t, "canonical {\nhost example.com\nstrip_extension\nverify off\n}\nroot "+root+"\ntemplates\nfile_server")
 	equal(t, "body", s.expect("/", 200, "").body, "[head]")
 }
 
 func TestTrustedProxies(t *testing.T) {
+	t.Parallel()
 	const site = "canonical {\nscheme https\nhost example.com\ntrust_forwarded_host\n}\nrespond ok"
 	untrusted := serve(t, site)
 	for range 3 {
@@ -64,6 +69,7 @@ func TestTrustedProxies(t *testing.T) {
 }
 
 func TestResponseHeaders(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/own":
@@ -87,6 +93,7 @@ func TestResponseHeaders(t *testing.T) {
 }
 
 func TestShadowLogs(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, pages(map[string]string{"/a/": "a", "/a": "a", "/leaf": "leaf"}))
 	s := serve(t, "canonical {\nmode shadow\ntrailing_slash add\nignore_params ref\nencoded_slash reject\n}"+o.proxy())
 	for _, target := range []string{"/a", "/a/?ref=1", "/a%2Fb/"} {
@@ -108,6 +115,7 @@ func TestShadowLogs(t *testing.T) {
 }
 
 func TestOriginThatUndoesARule(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/shop" && !r.URL.Query().Has("sid"):
@@ -139,6 +147,7 @@ func TestOriginThatUndoesARule(t *testing.T) {
 }
 
 func TestFailedReloadKeepsTheOldPolicy(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "canonical {\nsort_params\n}\nrespond ok")
 	for site, message := range map[string]string{
 		"canonical {\ntrailing_slash yes\n}":               "add or remove",
@@ -151,6 +160,7 @@ func TestFailedReloadKeepsTheOldPolicy(t *testing.T) {
 }
 
 func TestCachesSeeOneForm(t *testing.T) {
+	t.Parallel()
 	spellings := []string{
 		"/docs/a~b/?x=1&y=2", "/docs/a~b?x=1&y=2", "/docs//a~b/?x=1&y=2", "//docs/a~b/?x=1&y=2", "/docs/./a~b/?x=1&y=2",
 		"/docs/z/../a~b/?x=1&y=2", "/docs/a%7Eb/?x=1&y=2", "/docs/a%7eb/?x=1&y=2", "/%64ocs/a~b/?x=1&y=2", "/docs/a~b/index.html?x=1&y=2",

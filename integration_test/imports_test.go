@@ -33,6 +33,7 @@ func groupOf(importPath string) (group string, ours bool) {
 }
 
 func TestImportsRunOneWay(t *testing.T) {
+	t.Parallel()
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`,
 		"../canon", "../rules", "../internal/...", "../caddymodule", "../caddycli").Output()
 	if err != nil || !strings.Contains(string(listing), "/ristretto/v2") {

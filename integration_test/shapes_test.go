@@ -27,6 +27,7 @@ else { http_response_code(404); }`
 
 // Under every shape rule, what worked must end on the same content, and what is safe to move must move.
 func TestShapeRulesOnRealOrigins(t *testing.T) {
+	t.Parallel()
 	root := folder(t, staticSite)
 	files := "root " + root + "\n"
 	origins := []struct {
@@ -98,6 +99,7 @@ func sqlitePages(t testing.TB) (root string, names []string) {
 }
 
 func TestStripExtensionOnARealSite(t *testing.T) {
+	t.Parallel()
 	root, names := sqlitePages(t)
 	origin := nginx(t, "root "+root+"; try_files $uri $uri/ $uri.html =404;")
 	s := serve(t, "canonical {\nstrip_extension\nprobe_rate 5000\n}\nreverse_proxy "+origin.address)

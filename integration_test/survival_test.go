@@ -117,6 +117,7 @@ func TestDistinctURLsStayWithinBounds(t *testing.T) {
 }
 
 func TestOriginThatFailsAndFlips(t *testing.T) {
+	t.Parallel()
 	var mood atomic.Value
 	mood.Store("slash")
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -164,6 +165,7 @@ func TestOriginThatFailsAndFlips(t *testing.T) {
 }
 
 func TestThreeNodesTakeOneHop(t *testing.T) {
+	t.Parallel()
 	site := "canonical {\nhost example.com\ntrailing_slash add\nstrip_index\nsort_params\n}\nroot " + folder(t, staticSite) + "\nfile_server"
 	nodes := []*server{serve(t, site), serve(t, site), serve(t, site)}
 	var turn atomic.Int32

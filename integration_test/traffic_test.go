@@ -38,6 +38,7 @@ type replayResult struct {
 }
 
 func TestRealTraffic(t *testing.T) {
+	t.Parallel()
 	log := testenv.Data(t, "access-log/combined.log.gz")
 	o := newOrigin(t, echo)
 	accessLog := filepath.Join(t.TempDir(), "access.log")
@@ -87,6 +88,7 @@ func TestRealTraffic(t *testing.T) {
 
 // The log of a server with two sites, a matcher and a trusted proxy must be read as that server read its requests.
 func TestReplayOfCaddysOwnLog(t *testing.T) {
+	t.Parallel()
 	accessLog := filepath.Join(t.TempDir(), "access.log")
 	s := serve(t, "", "servers {\ntrusted_proxies static private_ranges\n}")
 	config := fmt.Sprintf(`(logged) {

@@ -16,6 +16,7 @@ import (
 const addSlash = "canonical {\ntrailing_slash add\n}"
 
 func TestVerdictTable(t *testing.T) {
+	t.Parallel()
 	const gallery = `<img src="pic.png">`
 	o := newOrigin(t, pages(map[string]string{
 		"/same": "one", "/same/": "one", "/missing/": "one", "/gone": "410", "/gone/": "one", "/moved": "-> /moved/", "/moved/": "one",
@@ -46,12 +47,14 @@ func TestVerdictTable(t *testing.T) {
 }
 
 func TestAccessRuleOfCaddyCoversBothSpellings(t *testing.T) {
+	t.Parallel()
 	s := serve(t, addSlash+"\nrespond /admin/* 403\nrespond open")
 	last, _, _ := s.follow("/admin")
 	equal(t, "status", last.status, 403)
 }
 
 func TestRewriteKeepsAPageInItsDirectory(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, pages(map[string]string{"/guide": "-> /guide/", "/guide/": `<a href="api">api</a>`}))
 	s := serve(t, "canonical {\nmode rewrite\ntrailing_slash add\n}"+o.proxy())
 	s.expect("/guide", 301, "/guide/")
@@ -59,6 +62,7 @@ func TestRewriteKeepsAPageInItsDirectory(t *testing.T) {
 }
 
 func TestProbesAreAnonymousAndSpareSecrets(t *testing.T) {
+	t.Parallel()
 	var used sync.Map
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		if _, again := used.LoadOrStore(strings.TrimSuffix(r.URL.Path, "/")+r.URL.RawQuery, true); again && strings.HasPrefix(r.URL.Path, "/once") {
@@ -131,6 +135,7 @@ func TestVerdictIsRefreshedWithoutWaiting(t *testing.T) {
 }
 
 func TestFaultyOriginLeavesTheShape(t *testing.T) {
+	t.Parallel()
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/slow/":

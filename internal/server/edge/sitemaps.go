@@ -18,6 +18,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/server/cache"
 	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
@@ -96,7 +97,7 @@ func (s *sitemapReader) report(err *error) {
 	}
 }
 
-// fetch follows a few redirects within the site, as from /sitemap.xml to /wp-sitemap.xml.
+// fetch follows a few redirects within the site, as from /sitemap.xml to /wp-sitemap.xml or from www to the bare name.
 func (s *sitemapReader) fetch(entrance probe.Entrance, u canon.URL) (io.ReadCloser, error) {
 	const maxRedirects = 3
 	ctx, cancel := context.WithTimeout(s.ctx, sitemapTimeout)
@@ -109,7 +110,8 @@ func (s *sitemapReader) fetch(entrance probe.Entrance, u canon.URL) (io.ReadClos
 		location, redirects := r.Redirect()
 		switch {
 		case redirects && hops < maxRedirects && weburl.SameSite(location.Host, u.Host):
-			u.Target = location.Target
+			_, port := urlbyte.SplitHostPort(u.Host) // the origin names the port behind the proxy
+			u.Host, u.Target = weburl.HostName(location.Host)+port, location.Target
 		case r.Truncated:
 			return nil, fmt.Errorf("is larger than the %d MB that a sitemap may have", sitemap.MaxBytes>>20)
 		case r.Status != http.StatusOK || r.Unhandled:
