@@ -94,7 +94,8 @@ func checkNormalize(t *testing.T, s string) {
 		return
 	}
 	u.Host, _, _ = canon.All.Host(u.Scheme, u.Host)
-	if u.Target = slowTarget(u.Target, canon.All); got != u.String() {
+	u.Target = slowTarget(u.Target, canon.All)
+	if got != u.String() {
 		t.Fatalf("%q: got %q, its parts give %q", s, got, u)
 	}
 	if again, err := canon.Normalize(got); again != got {

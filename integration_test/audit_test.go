@@ -82,7 +82,8 @@ func TestAuditFindsPlantedFaultsAndMendsThem(t *testing.T) {
 	equal(t, "census", fmt.Sprint(r.Links["absolute"], r.Links["protocol_relative"], r.Links["relative"] > 0, r.Links["root_relative"] > 0), "1 1 true true")
 	seeded := false
 	for _, request := range o.take() {
-		if seeded = seeded || request.RequestURI == "/orphan/"; !strings.Contains(strings.ToLower(request.Host), "example.com") || strings.HasPrefix(request.URL.Path, "/private") {
+		seeded = seeded || request.RequestURI == "/orphan/"
+		if !strings.Contains(strings.ToLower(request.Host), "example.com") || strings.HasPrefix(request.URL.Path, "/private") {
 			t.Errorf("requested %s%s", request.Host, request.RequestURI)
 		}
 	}

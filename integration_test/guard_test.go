@@ -201,8 +201,14 @@ func TestGuardLetsStreamsPass(t *testing.T) {
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		switch filepath.Base(r.URL.Path) {
 		case "events", "page", "like-shell":
-			w.Header().Set("Content-Type", map[bool]string{true: "text/event-stream", false: "text/html"}[strings.HasSuffix(r.URL.Path, "events")])
-			fmt.Fprint(w, map[bool]string{true: shell[:20], false: "first piece of data."}[strings.HasSuffix(r.URL.Path, "shell")])
+			mediaType, start := "text/html", "first piece of data."
+			if strings.HasSuffix(r.URL.Path, "events") {
+				mediaType = "text/event-stream"
+			} else if strings.HasSuffix(r.URL.Path, "shell") {
+				start = shell[:20]
+			}
+			w.Header().Set("Content-Type", mediaType)
+			fmt.Fprint(w, start)
 			_ = http.NewResponseController(w).Flush()
 			<-received
 		case "socket":
@@ -262,7 +268,8 @@ func TestGuardOnARealSite(t *testing.T) {
 			wronglyRefused++
 		}
 		for _, path := range []string{"/pub/sqlite/v3/c3ref/x/" + name, "/pub/sqlite/v3/" + name + "/more/", "/" + strings.ToLower(rand.Text()) + "/a/" + name} {
-			if junk++; s.get(path, encoding).status == 404 {
+			junk++
+			if s.get(path, encoding).status == 404 {
 				junkRefused++
 			}
 		}

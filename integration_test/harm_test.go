@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -413,4 +414,24 @@ func TestExplainShowsTheProbesAndTheVerdict(t *testing.T) {
 	equal(t, "verdicts", fmt.Sprint(list[0].Verdicts, list[1].Verdicts, list[2].Verdicts), "[{false  collision}] [{true /same/ }] []")
 	equal(t, "probes", fmt.Sprint(list[1].Probes), "[{200} {200}]")
 	contains(t, canonical(t, "explain", "--config", config, "--against", "http://"+o.address, "/clash").stdout, "/clash/: 200, 3 bytes", "stays; conflict collision")
+}
+
+func TestShadowModeSendsNoProbeAhead(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) { html(w, "%s", shell) })
+	lines := file(t, "_redirects", "/a/b/c /new")
+	s := serve(t, "")
+	for _, options := range []string{"trailing_slash add\nguard", "verify on\nhost example.net", "verify on\nfollow_canonical", "verify on\nredirects " + lines} {
+		s.reload(policy("mode shadow", options) + o.proxy())
+		o.take()
+		s.expect("//a/b/c?q=1", 200, "")
+		var seen []*http.Request
+		eventually(t, "a probe", func() bool {
+			seen = append(seen, o.take()...)
+			return slices.ContainsFunc(seen, isProbe)
+		})
+		first := slices.IndexFunc(seen, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/a/b/c") || r.Host == "example.net" })
+		equal(t, options+": a probe went first", isProbe(seen[first]), false)
+		eventually(t, "the probes end", func() bool { return s.goroutines("internal/server/probe") == 0 })
+	}
 }

@@ -199,7 +199,8 @@ func (p *process) get(target string, headers ...string) reply {
 func (p *process) follow(target string) (last reply, end string, hops int) {
 	u := must(url.Parse("http://example.com" + target))
 	for ; hops < 10; hops++ {
-		if last = p.send("GET", u.Host, u.RequestURI()); last.location() == "" {
+		last = p.send("GET", u.Host, u.RequestURI())
+		if last.location() == "" {
 			break
 		}
 		u = must(u.Parse(last.location()))

@@ -74,7 +74,8 @@ func TestProxySpellingIsNeverRedirected(t *testing.T) {
 		{rules.FromForwardedHost, "https://www.example.com:8443/", "308 https://example.com:8443/"},
 	} {
 		r := get(t, c.url)
-		if r.Source = c.source; outcome(p.Decide(r)) != c.want {
+		r.Source = c.source
+		if outcome(p.Decide(r)) != c.want {
 			t.Errorf("%s: got %s, want %s", c.url, outcome(p.Decide(r)), c.want)
 		}
 	}

@@ -64,7 +64,8 @@ func Lines(tb testing.TB, name string) []string {
 	data, err := os.ReadFile(Data(tb, name))
 	if err == nil && strings.HasSuffix(name, ".gz") {
 		var z *gzip.Reader
-		if z, err = gzip.NewReader(bytes.NewReader(data)); err == nil {
+		z, err = gzip.NewReader(bytes.NewReader(data))
+		if err == nil {
 			data, err = io.ReadAll(z)
 		}
 	}

@@ -71,6 +71,10 @@ func (v *visit) watchLanding(p *plan) {
 	}
 	if p.URL.Host != v.URL.Host {
 		r.FromHost = weburl.HostName(v.URL.Host)
+		// A client may be passing through an earlier landing, whose old spelling goes with it.
+		if earlier := v.landings.Find(v.URL.Host, r.Path); earlier != nil && r.Source.Path == "" && len(earlier.Sources()) > 0 {
+			r.Source = earlier.Sources()[0]
+		}
 	}
 	v.landings.Add(&r)
 }

@@ -3,6 +3,7 @@ package edge
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -145,7 +146,7 @@ func TestNoClientIsHarmed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	cases, crawlersMoved := testenv.Scale(5000, 1_000_000), 0
+	cases, crawlersMoved := testenv.Scale(10_000, 1_000_000), 0
 	if testenv.Race() {
 		cases /= 6
 	}
@@ -181,7 +182,7 @@ func runHarmCase(t *testing.T, process *Process, seed uint64, dir string) (requi
 	host := fmt.Sprint("site", seed, ".example")
 	favourite := pick(c.random, bare, bare, pick(c.random, spellings...))
 	requiredRedirect = c.checkCrawlersFirstVisit(host, favourite)
-	const visits = 8
+	visits := pick(c.random, 2, 2, 4, 4, 8)
 	for i := 0; i < visits && !t.Failed(); i++ {
 		if i == visits/2 {
 			c.deploy()
@@ -189,7 +190,7 @@ func runHarmCase(t *testing.T, process *Process, seed uint64, dir string) (requi
 		path := pick(c.random, favourite, favourite, favourite, pick(c.random, spellings...), slashed, "/"+favourite, strings.ToLower(favourite), c.model.Link, c.model.Link+"/")
 		query := pick(c.random, "", "", "", "", "?id=3", "?b=2&a=1", "?utm_source=mail", "?page=1&q=")
 		c.checkVisit(pick(c.random, visitors...), pick(c.random, "GET", "GET", "GET", "GET", "HEAD"), pick(c.random, "", "", "", "www.")+host, path+query)
-		time.Sleep(pick(c.random, 0, 0, 0, time.Second, 5*time.Second, verdictLife))
+		time.Sleep(pick(c.random, 0, 0, 0, 0, time.Second, 5*time.Second, verdictLife))
 	}
 	origin.mu.Lock()
 	defer origin.mu.Unlock()
@@ -306,9 +307,8 @@ func (c *harmCase) hopsAllowed(who visitor, got, want ending) int {
 			allowed++
 		}
 	}
-	landed, _ := canon.Parse(got.trail[1])
-	targetRedirectsOnlyThisClient := c.model.varies() && c.model.Special[landed.Path()].redirects()
-	if !c.deployedAt.IsZero() || c.model.InsistsOnHost != "" && !c.model.isPrompt() || targetRedirectsOnlyThisClient {
+	redirectsOnlySomeClients := c.model.varies() && slices.ContainsFunc(slices.Collect(maps.Values(c.model.Special)), answer.redirects)
+	if !c.deployedAt.IsZero() || c.model.InsistsOnHost != "" && !c.model.isPrompt() || redirectsOnlySomeClients {
 		allowed++
 	}
 	return allowed

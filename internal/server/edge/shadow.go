@@ -17,19 +17,21 @@ import (
 func (v *visit) carryOutAndShadow(w http.ResponseWriter, next Next, done *plan) error {
 	shadow := v.shadowVisit()
 	would := shadow.decide(0)
-	asksOrigin := v.config.Verify == rules.On && (would.Rules&(rules.Host|rules.WWW) != 0 || shadow.mayFollowTagInShadow(&would))
-	readsResponse := asksOrigin || would.Unshaped != "" || would.Rules&(rules.Redirects|rules.HexCase) != 0
-	if !readsResponse {
-		if differs(&would.Decision, &done.Decision) {
-			shadow.logShadowDecision(shadow.plan(), &done.Decision)
-		}
+	mayProbe := shadow.mayProbeInShadow(&would, done)
+	meetsLine := len(shadow.moves(0)) > 0
+	waitsForResponse := mayProbe || meetsLine
+	if !waitsForResponse && differs(&would.Decision, &done.Decision) {
+		shadow.logShadowDecision(shadow.plan(), &done.Decision)
+	}
+	if !waitsForResponse && would.Rules&rules.HexCase == 0 {
 		return v.carryOut(w, next, done)
 	}
+
 	// The judgement may outlast the request, whose parts later handlers own.
 	shadow.request = v.request.Clone(v.request.Context())
 	shadow.Header, shadow.way = shadow.request.Header, v.entrance()
 	seen := hold.NewCopy(w, v.allowance, func(status int, h http.Header) int {
-		if would.Unshaped != "" || would.Rules&rules.Redirects != 0 {
+		if would.Unshaped != "" || meetsLine && mayProbe {
 			return hold.MaxBody
 		}
 		return startOfHTML(status, h)
@@ -44,8 +46,16 @@ func (v *visit) carryOutAndShadow(w http.ResponseWriter, next Next, done *plan) 
 	if seen.Status == 0 {
 		seen.Head = w.Header().Clone()
 	}
-	judge := func() { shadow.judgeInShadow(&seen.Record, err, done) }
-	if !asksOrigin && would.Unshaped == "" && v.config.Verify != rules.On {
+	judge := func() {
+		own := shadow.ownResponse(&seen.Record, done.URL, err)
+		if own.OK() && own.IsHTML() {
+			shadow.checkTag(own.Head(), nil)
+		}
+		if waitsForResponse {
+			shadow.judgeInShadow(own, done)
+		}
+	}
+	if !mayProbe {
 		judge()
 		return err
 	}
@@ -67,16 +77,24 @@ func (v *visit) shadowVisit() *visit {
 	}
 }
 
-func (v *visit) mayFollowTagInShadow(p *plan) bool {
-	return (v.policy.Active()&^v.policies.Policy().Active())&rules.FollowCanonical != 0 && v.mayFollowTag(p)
+// mayProbeInShadow reports whether planning a shadow visit could wait for the origin, which its client must not.
+func (v *visit) mayProbeInShadow(would, done *plan) bool {
+	switch {
+	case would.Unshaped != "":
+		return true
+	case would.Rules&rules.Reshaping != 0 && v.guard != nil && v.guard.Suspect(would.URL) != "":
+		return true
+	case v.config.Verify != rules.On:
+		return false
+	case would.Rules&(rules.Host|rules.WWW) != 0 || len(v.moves(0)) > 0:
+		return true
+	}
+	tagRuleActs := v.policies.Policy().Active()&rules.FollowCanonical != 0
+	return (!tagRuleActs || differs(&would.Decision, &done.Decision)) && v.mayFollowTag(would)
 }
 
 // judgeInShadow plans as if the rules acted, with the response that the client has had as its own.
-func (v *visit) judgeInShadow(seen *hold.Record, err error, done *plan) {
-	own := v.ownResponse(seen, done.URL, err)
-	if own.OK() && own.IsHTML() {
-		v.checkTag(own.Head(), nil)
-	}
+func (v *visit) judgeInShadow(own *ownResponse, done *plan) {
 	if own.Status != http.StatusOK && secret.MayBeIn(v.URL.Path()) && v.decide(0).Unshaped != "" {
 		// The client may be on its way to the link right now, by the origin's own redirect.
 		v.stats.Unverified(verify.Secret)

@@ -285,7 +285,7 @@ func (h *Response) giveUp() {
 	defer page.Recover(&err)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.state == holding && !h.ended {
+	if !h.ended && h.state == holding {
 		h.release()
 	}
 }

@@ -3,7 +3,7 @@
 //
 // Every clean request looks here, so a look-up takes no lock and allocates
 // nothing. That is why this is a table of its own and no Go map: a map that is
-// written while it is read needs a lock, and sync.Map has no bound.
+// written while it is read needs a lock (BenchmarkFind shows its price), and sync.Map has no bound.
 package landing
 
 import (

@@ -19,7 +19,8 @@ func Resolve(base canon.URL, reference string) (canon.URL, bool) {
 			reference = base.Scheme + ":" + reference
 		}
 		var err error
-		if u, err = canon.Parse(reference); err != nil {
+		u, err = canon.Parse(reference)
+		if err != nil {
 			return u, false
 		}
 	case reference == "":
@@ -95,7 +96,8 @@ func SplitAbsolute(absolute string) (host, target string) {
 		return "", ""
 	}
 	end := strings.IndexAny(rest+"/", "/?")
-	if host, target = rest[:end], rest[end:]; !strings.HasPrefix(target, "/") {
+	host, target = rest[:end], rest[end:]
+	if !strings.HasPrefix(target, "/") {
 		target = "/" + target
 	}
 	return host, target
