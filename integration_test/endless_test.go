@@ -36,6 +36,9 @@ func TestAnEndlessCrawlNeverReachesTheOrigin(t *testing.T) {
 	link := regexp.MustCompile(`href="([^"]*)"`).FindStringSubmatch(s.expect(`//shop?brand="><b>&size=2`, 404, "").body)[1]
 	equal(t, "the link stays text, and on the site", stdhtml.UnescapeString(link), "/.//shop?brand=%22%3E%3Cb%3E&size=2")
 
+	contains(t, canonical(t, "explain", "--config", s.config, "/shop?brand=1&size=2").stdout, "refused to this client")
+	contains(t, canonical(t, "explain", "--config", s.config, "-H", "Cookie: a=b", "/shop?brand=1&size=2").stdout, "served with noindex")
+
 	s.reload(strings.Replace(refusingGuard, "{", "{\nmode shadow", 1) + o.proxy())
 	s.expect("/shop?brand=1&size=2", 200, "")
 	equal(t, "would refuse", s.actions("would_refuse"), 1)

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -127,11 +128,18 @@ func TestAPagesOwnTagBecomesARedirect(t *testing.T) {
 		return `<html><head><title>Post</title><link rel="canonical" href="http://example.com` + tag + `"></head><body><nav>` + fmt.Sprint(len(tag)) + `</nav><main>` + text + `</main>`
 	}
 	const home = "/2024/05/post/"
-	o := newOrigin(t, compressing(pages(map[string]string{
+	site := pages(map[string]string{
 		home: post(home, "text"), "/2024/5/post/": post(home, "text"), "/2024/5/post": "-> /2024/5/post/", "/copy/": post(home, "text"),
 		"/other/": post(home, "another text"), "/dead/": post("/nowhere/", "text"),
-	})))
-	s := serve(t, policy("follow_canonical", "trailing_slash add", "sort_params")+o.proxy())
+	})
+	o := newOrigin(t, compressing(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/copy/" && (r.URL.Query().Has("q") || r.Header.Get("Cookie") == "draft=1") {
+			html(w, "%s", post(home, "this client's own text"))
+		} else {
+			site(w, r)
+		}
+	}))
+	s := serve(t, policy("follow_canonical", "trailing_slash add", "sort_params", "redirects "+file(t, "_redirects", "/linked /copy/"))+o.proxy())
 	for range 2 {
 		s.expect("/2024/5/post?b=1&a=2", 308, home+"?a=2&b=1")
 		s.expect("/copy/", 308, home, "Accept-Encoding: gzip")
@@ -139,6 +147,11 @@ func TestAPagesOwnTagBecomesARedirect(t *testing.T) {
 		s.expect("/other/", 200, "")
 		s.expect("/dead/", 200, "")
 	}
+	s.expect("/copy/?q=boots", 200, "")
+	s.expect("//copy/?q=boots", 308, "/copy/?q=boots")
+	s.expect("/copy/", 200, "", "Cookie: draft=1")
+	s.expect("/copy/?page=1", 308, home+"?page=1", "Cookie: a=b")
+	s.expect("/linked", 301, home)
 	o.take()
 	s.expect(home, 200, "")
 	equal(t, "probes for a page that names itself", len(o.probes()), 0)

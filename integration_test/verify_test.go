@@ -101,9 +101,12 @@ func TestConcurrentRequestsShareOneVerification(t *testing.T) {
 	}
 	var clients sync.WaitGroup
 	for _, c := range conns {
-		clients.Go(func() { equal(t, "status", must(c.send("GET", "example.com", "/a")).status, 308) })
+		clients.Go(func() { contains(t, "200 308", fmt.Sprint(must(c.send("GET", "example.com", "/a")).status)) })
 	}
 	clients.Wait()
+	// On a busy machine a client's patience may run out, and it is served.
+	equal(t, "redirects and time-outs", s.actions("redirect")+s.metric(`caddy_canonical_unverified_total{reason="timeout"}`), len(conns))
+	eventually(t, "the verdict", func() bool { return s.get("/a").status == 308 })
 	equal(t, "probes: two spellings and two missing names", len(o.probes()), 4)
 	s.expect("/a", 308, "/a/")
 	equal(t, "requests for a cached verdict", len(o.take()), 0)

@@ -153,6 +153,10 @@ func (a *audit) suggestGuard() []string {
 		if c.Shell {
 			lines = []string{"# Name every route of the app here, or in a sitemap: a deep link that is missing gets 404."}
 		}
+		// As a route, the app's own top is a page that other spellings may be moved to.
+		if top := c.Scope.Top().Target; c.Shell && top != "/" && report.IsToken(top) && !slices.Contains(routes, top) {
+			routes = append(routes, top)
+		}
 	}
 	if routes != nil {
 		lines = append(lines, "routes "+strings.Join(routes, " "))

@@ -50,13 +50,16 @@ func (e *Explanation) Prove(ctx context.Context, site *against.Site, policy *rul
 		}
 		e.Verdicts = append(e.Verdicts, verdict)
 	}
-	if chain := policy.Moves(r); len(chain) > 0 && chain[0].Yields {
-		gone := site.Gone(ctx, policy, &chain[0])
-		e.addVerdict("redirects", gone, &client, "the site has a page there, to which the line yields")
-		if !gone.Allows() {
-			r.Skip |= rules.Redirects
-			d = policy.Decide(r)
+	chain := policy.Moves(r)
+	for i := range chain {
+		if chain[i].Yields && !e.lineApplies(ctx, site, policy, &chain[i], &client) {
+			if i == 0 {
+				r.Skip |= rules.Redirects
+				d = policy.Decide(r)
+			}
+			break
 		}
+		d = chain[i].Decision
 	}
 	path := d.URL.Path()
 	if d.Unshaped != "" {
@@ -68,6 +71,12 @@ func (e *Explanation) Prove(ctx context.Context, site *against.Site, policy *rul
 		e.addVerdict("follow_canonical", site.FollowTag(ctx, policy, path), &client, "the page names no duplicate of itself")
 	}
 	e.proved = true
+}
+
+func (e *Explanation) lineApplies(ctx context.Context, site *against.Site, policy *rules.Policy, m *rules.Move, client *verify.Client) bool {
+	gone := site.Gone(ctx, policy, m)
+	e.addVerdict("redirects", gone, client, fmt.Sprintf("%s:%d yields, since the site has a page at %s or at its canonical form", m.File, m.Line, m.Source.Path()))
+	return gone.Allows()
 }
 
 // addVerdict takes the reason to give for a path that stays with neither a conflict nor a doubt.

@@ -37,6 +37,8 @@ type Explanation struct {
 	Suspect     string `json:"guard_suspect,omitempty"`
 	NoIndex     string `json:"guard_noindex,omitempty"`
 	Note        string `json:"note,omitempty"`
+	// EndlessRefused reports that this client gets a refusal in place of the page with noindex.
+	EndlessRefused bool `json:"guard_endless_refused,omitempty"`
 	// SubRequest reports a page's own sub-request, which is not redirected for its spelling.
 	SubRequest bool `json:"sub_request,omitempty"`
 	// FollowsCanonical reports that the server may move the page to the path that its own tag names.
@@ -108,6 +110,7 @@ func Request(policy *rules.Policy, judge *suspect.Judge, r rules.Request) Explan
 	e.FollowsCanonical = e.Exempt == "" && !e.SubRequest && declared.RulesAt(upstream.Path())&rules.FollowCanonical != 0
 	if judge != nil {
 		e.Suspect, e.NoIndex = judge.SuspectRequest(upstream, r.Header), judge.NoIndex(upstream)
+		e.EndlessRefused = e.NoIndex != "" && judge.RefusesEndless() && suspect.IsKeptOut(r.Header, r.URL.Host)
 	}
 	return e
 }

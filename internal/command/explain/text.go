@@ -58,7 +58,8 @@ func (e *Explanation) Document() *report.Document {
 	say(e.FollowsCanonical, "follow_canonical", "if this page's rel=canonical names another path with the same page, the server moves it there")
 	say(e.Shadow, "shadow", "that is only logged; for now: "+e.Enforced+" "+e.EnforcedURL)
 	say(e.Suspect != "", "guard", "a suspect, refused if its response is the catch-all: "+reasons[e.Suspect])
-	say(e.NoIndex != "", "guard", "served with noindex: "+reasons[e.NoIndex])
+	say(e.EndlessRefused, "guard", "refused to this client, without asking the origin: "+reasons[e.NoIndex])
+	say(e.NoIndex != "" && !e.EndlessRefused, "guard", "served with noindex: "+reasons[e.NoIndex])
 	say(e.guarded && e.Suspect+e.NoIndex == "", "guard", "not a suspect")
 	for _, probe := range e.Probes {
 		say(true, "probe", describeProbe(probe))

@@ -60,7 +60,7 @@ func (r *Reader) Read(name string, source io.Reader) error {
 	case r.Format != nil:
 		return fmt.Errorf("%s has no readable line: --log-format does not match its first, which is: %.400s", name, firstSkipped)
 	}
-	return fmt.Errorf("%s has no readable line in the common, combined, JSON, W3C, ALB, S3 or HAProxy formats. "+
+	return fmt.Errorf("%s has no readable line in the common or combined log format, nor in JSON or the formats of W3C, ALB, S3 or HAProxy. "+
 		"Describe it with --log-format, as in nginx's log_format: '$host [$time_local] \"$request\" $status'. Its first line is: %.400s", name, firstSkipped)
 }
 

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"hash/maphash"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
@@ -43,14 +44,24 @@ func (q *inquiry) checkTag(u canon.URL, rewrite bool) Verdict {
 	}
 	v := Verdict{
 		Basis: Tagged, Tried: c.To.Target, To: c.To.Target, Vary: varyOf(c.asked, c.target),
-		targetTitle: head.Title, targetCookies: c.target.CookieNames(),
+		targetTitle: head.Title, targetText: mainTextHash(c.target), targetCookies: c.target.CookieNames(),
 	}
-	content := c.asked.Content()
-	if !v.isKnownByTag(c.target) || content.MainText == "" || content.MainText != c.target.Content().MainText ||
+	if !v.isKnownByTag(c.target) || v.targetText == 0 || v.targetText != mainTextHash(c.asked) ||
 		!setsAll(v.targetCookies, c.asked.CookieNames()) || c.isLocalCatchAll() {
 		return Verdict{}
 	}
 	return c.withLinksChecked(v, c.asked)
+}
+
+var textSeed = maphash.MakeSeed()
+
+// mainTextHash returns 0 for a page that has no main text, or whose end is not known.
+func mainTextHash(r *page.Response) uint64 {
+	text := r.Content().MainText
+	if text == "" || r.Truncated {
+		return 0
+	}
+	return maphash.String(textSeed, text)
 }
 
 // isCanonical reports whether the policy leaves a URL where it is.

@@ -77,6 +77,7 @@ type Verdict struct {
 	target        *page.Reference // nil where no client's page will be compared with it
 	targetHash    uint64          // stands in for target, if it is not 0
 	targetTitle   string          // set only if the title and the tag are enough to know the target by
+	targetText    uint64          // a hash of the main text, for a tag
 	targetCookies []string
 	askedETag     string
 	askedLocation string // the path that the asked spelling redirects to
@@ -125,10 +126,11 @@ func (v *Verdict) SpeaksFor(c *Client) bool {
 	return c.agreesOn(v.Vary) && (!v.IsForStrangers() || c.IsStranger())
 }
 
-// IsForStrangers reports whether a query or a login could bring a page to life at
-// the asked spelling, where the probe found none or was only sent away for now.
+// IsForStrangers reports whether a query or a login could give the asked spelling a
+// page of its own. That is so where the probe found none, was only sent away for
+// now, or found the duplicate of another path.
 func (v *Verdict) IsForStrangers() bool {
-	return v.Basis == AskedMissing || v.Basis == Gone || v.Basis == AskedRedirects && !v.askedForGood
+	return v.Basis == AskedMissing || v.Basis == Gone || v.Basis == Tagged || v.Basis == AskedRedirects && !v.askedForGood
 }
 
 // Own is the response that a client's own request got for the asked spelling.
@@ -156,7 +158,7 @@ func (v *Verdict) BearsOut(own Own, answer *missing.Answer) bool {
 	case own.Status < http.StatusBadRequest && !setsAll(v.targetCookies, own.CookieNames()):
 		return false // the visit did something, such as signing the client in
 	case v.Basis == Tagged:
-		return own.OK() && !own.Bodiless && v.isKnownByTag(own.Response)
+		return own.OK() && !own.Bodiless && v.isKnownByTag(own.Response) && (own.AgreesWithProbe || v.targetText == mainTextHash(own.Response))
 	case own.Bodiless && own.Status < http.StatusMultipleChoices, own.Status == http.StatusNotModified:
 		return !own.HasQuery && v.askedETag != "" && v.askedETag == page.BareETag(own.Header)
 	case answer.Matches(own.Response):

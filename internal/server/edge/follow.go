@@ -1,11 +1,13 @@
 package edge
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
 	"github.com/caddycanonical/caddy-canonical/internal/server/hold"
+	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
@@ -26,11 +28,31 @@ func (v *visit) followTag(p plan) plan {
 	switch {
 	case verdict != nil && v.speaksForClient(verdict):
 		return v.planTagged(p, &q, verdict, true)
+	case verdict != nil && verdict.Doubt.IsTemporary() && isMoved && p.Rules&rules.Redirects == 0:
+		return v.inPlace(v.decide(p.skipped | rules.Shape)) // the move may go further, so this would be a half-way form
+	case verdict != nil && verdict.Allows() && isMoved && v.isDuplicateForClient(&p, verdict):
+		return v.planTagged(p, &q, verdict, false)
 	case verdict != nil && !verdict.Allows(), isMoved, v.Method != http.MethodGet:
 		return p
 	}
-	p.trial = &tagTrial{visit: v, question: q, staying: p, verdict: verdict}
+	t := &tagTrial{visit: v, question: q, staying: p}
+	if verdict != nil {
+		t.pending, t.started = probe.Known(verdict), true
+	}
+	p.trial = t
 	return p
+}
+
+// isDuplicateForClient asks, as the client, for the page that it is about to be moved to.
+func (v *visit) isDuplicateForClient(p *plan, verdict *verify.Verdict) bool {
+	if v.isShadow || p.leaves() && !v.isStranger() || secret.MayBeIn(p.URL.Target) {
+		return false
+	}
+	moved := v.request.Clone(v.ctx)
+	moved.Header = v.Header.Clone()
+	v.setHost(moved, p.URL.Host)
+	own, err := v.repeat(moved, p.URL)
+	return err == nil && verdict.BearsOut(verify.Own{Response: own}, nil)
 }
 
 func (v *visit) mayFollowTag(p *plan) bool {
@@ -57,38 +79,58 @@ func (v *visit) planTagged(p plan, q *question, verdict *verify.Verdict, speaks 
 	}
 	p.Action, p.Rules, p.trial = action, p.Rules|rules.FollowCanonical, nil
 	v.retarget(&p, verdict.To)
-	p.dependsOn, p.isPersonal = p.verdict, p.isPersonal || !speaks
+	p.dependsOn, p.isPersonal = cmp.Or(p.verdict, p.dependsOn), p.isPersonal || !speaks
 	p.verdict, p.from = verdict, q.move.From.Target
 	return p
 }
 
 // tagTrial holds a page to the end of its head, to see whether it names another path.
+// Only a page that does is held further, for its main text.
 type tagTrial struct {
 	*visit
 	question question
 	staying  plan
-	verdict  *verify.Verdict // nil until probes have been sent
+
+	pending probe.Pending
+	// namesOther is set once the head has shown such a tag, and started once the probes have been asked for.
+	namesOther, started bool
 }
 
 func (t *tagTrial) isWorthHolding(seen *hold.Record) bool {
 	return seen.Status == http.StatusOK && page.IsHTML(page.MediaType(seen.Head))
 }
 
-func (t *tagTrial) hasEnough(seen *hold.Record) bool { return seen.HasWholeHead(t.staying.URL) }
+func (t *tagTrial) hasEnough(seen *hold.Record) bool {
+	if !t.namesOther && !seen.HasWholeHead(t.staying.URL) {
+		return false
+	}
+	if !t.namesOther && !t.readTag(seen.Start(t.staying.URL)) {
+		return true
+	}
+	value, coming := t.pending.Peek()
+	verdict, came := value.(*verify.Verdict)
+	return !coming && (!came || !verdict.Allows() || t.speaksForClient(verdict))
+}
+
+// readTag reports whether a page names another path, and starts the probes if so.
+func (t *tagTrial) readTag(r *page.Response) bool {
+	t.namesOther = verify.TaggedPath(r.URL, r.Head()) != ""
+	if t.namesOther && !t.started {
+		t.pending, t.started = t.startProbes(&t.question), true
+	}
+	return t.namesOther
+}
 
 func (t *tagTrial) released(int, http.Header) {}
 
 func (t *tagTrial) conclude(own *ownResponse) (plan, bool) {
-	if own.Status != http.StatusOK || !own.IsHTML() || verify.TaggedPath(own.URL, own.Head()) == "" {
+	if own.Status != http.StatusOK || !own.IsHTML() || !t.readTag(own.Response) {
 		return plan{}, false
 	}
-	verdict := t.verdict
-	if verdict == nil {
-		verdict = t.awaitVerdict(&t.question, t.startProbes(&t.question))
-		t.reportVerdict(&t.question, verdict)
-	}
+	verdict := t.awaitVerdict(&t.question, t.pending)
+	t.reportVerdict(&t.question, verdict)
 	speaks := t.speaksForClient(verdict)
-	if !verdict.BearsOut(verify.Own{Response: own.Response}, nil) {
+	if !verdict.BearsOut(verify.Own{Response: own.Response, AgreesWithProbe: speaks}, nil) {
 		return plan{}, false
 	}
 	return t.planTagged(t.staying, &t.question, verdict, speaks), true

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/server/guard"
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
@@ -142,7 +143,7 @@ func (v *visit) noteEndless(u canon.URL, reason string) bool {
 		v.outcome.noIndex = true
 		return true
 	}
-	if !v.guard.RefusesEndless() || !guard.IsKeptOut(v.Header, v.URL.Host) {
+	if !v.guard.RefusesEndless() || !suspect.IsKeptOut(v.Header, v.URL.Host) {
 		v.stats.Request(v.request.RemoteAddr, stats.WouldNoIndex, rules.Guard)
 		v.log.wouldGuard("would noindex", u, reason, 0)
 	}
@@ -151,14 +152,14 @@ func (v *visit) noteEndless(u canon.URL, reason string) bool {
 
 // guarded puts a suspect's handler under the guard.
 func (v *visit) guarded(r *http.Request, p *plan, reason string, send handler) handler {
-	suspect := guard.Visit{
+	visit := guard.Visit{
 		Request: r, URL: p.URL, Entrance: v.entrance(), Clock: &v.clock, ErrorRoutes: v.server.HasErrorRoutes(r),
 		IsNotFound: func(err error) bool { return v.server.StatusOf(err) == http.StatusNotFound },
 	}
 	if !v.guardActs() {
 		client := r.RemoteAddr
 		return func(w http.ResponseWriter) error {
-			return v.guard.Shadow(w, suspect, send, func() {
+			return v.guard.Shadow(w, visit, send, func() {
 				v.stats.Request(client, stats.WouldRefuse, rules.Guard)
 				v.stats.Refused(stats.WouldRefuse, v.URL)
 				v.log.wouldGuard("would refuse", v.URL, reason, v.config.Guard.Status)
@@ -166,7 +167,7 @@ func (v *visit) guarded(r *http.Request, p *plan, reason string, send handler) h
 		}
 	}
 	return func(w http.ResponseWriter) error {
-		refused, err := v.guard.Enforce(w, suspect, send)
+		refused, err := v.guard.Enforce(w, visit, send)
 		if refused {
 			v.outcome.action, v.outcome.fired = stats.Refuse, p.Rules|rules.Guard
 			v.log.checkCacheControl("no-store", w.Header())

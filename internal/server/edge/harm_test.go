@@ -301,7 +301,11 @@ func (c *harmCase) hopsAllowed(who visitor, got, want ending) int {
 	if strings.Contains(first, "//www.") && !strings.Contains(last, "//www.") && (!isStranger || strings.Contains(first, "?") || strings.Contains(first, "/t/") || !c.model.isPrompt()) {
 		allowed++
 	}
-	for _, address := range want.trail[1:] {
+	originsRedirects := want.trail[1:]
+	if c.model.varies() && got.hops() > 2 {
+		originsRedirects = slices.Concat(originsRedirects, got.trail[2:3]) // where the target sent this client
+	}
+	for _, address := range originsRedirects {
 		u, _ := canon.Parse(address)
 		if !c.policy.Clean(&u) || c.policy.Active()&rules.FollowCanonical != 0 {
 			allowed++

@@ -83,7 +83,7 @@ func goneQuestion(m *rules.Move) question {
 }
 
 // followChain goes from the first line, which applies, to the end of the chain or
-// to a line that yields. Then it proves the shape of the target.
+// to a line that yields. The target is then put in its verified form.
 func (v *visit) followChain(chain []rules.Move) plan {
 	last, isSettled := 0, true
 	for last+1 < len(chain) {
@@ -94,7 +94,15 @@ func (v *visit) followChain(chain []rules.Move) plan {
 		}
 		last++
 	}
-	p := plan{Decision: chain[last].Decision, skipped: v.skipped, isPersonal: !isSettled}
+	p := v.planTarget(plan{Decision: chain[last].Decision, skipped: v.skipped, isPersonal: !isSettled}, last)
+	if p.Action != rules.Redirect || chain[last].LeavesSite() {
+		return p
+	}
+	return v.followTag(p)
+}
+
+// planTarget proves the shape of the target that a chain's line, by its index, leads to.
+func (v *visit) planTarget(p plan, last int) plan {
 	if p.Unshaped == "" {
 		return p
 	}

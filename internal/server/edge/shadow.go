@@ -31,7 +31,7 @@ func (v *visit) carryOutAndShadow(w http.ResponseWriter, next Next, done *plan) 
 	shadow.request = v.request.Clone(v.request.Context())
 	shadow.Header, shadow.way = shadow.request.Header, v.entrance()
 	seen := hold.NewCopy(w, v.allowance, func(status int, h http.Header) int {
-		if would.Unshaped != "" || meetsLine && mayProbe {
+		if mayProbe && (would.Unshaped != "" || meetsLine || shadow.mayFollowTag(&would)) {
 			return hold.MaxBody
 		}
 		return startOfHTML(status, h)

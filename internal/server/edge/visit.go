@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/server/guard"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/server/patience"
 	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
@@ -103,7 +103,7 @@ func (v *visit) refuseEndless(w http.ResponseWriter) bool {
 	}
 	u, _ := v.policy.Declared().Canonical(v.URL, rules.Redirects)
 	reason := v.guard.NoIndex(u)
-	if reason == "" || !guard.IsKeptOut(v.Header, v.URL.Host) {
+	if reason == "" || !suspect.IsKeptOut(v.Header, v.URL.Host) {
 		return false
 	}
 	if v.policy.Active()&rules.Guard == 0 {

@@ -7,33 +7,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/format/crawler"
-	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
-
-// RefusesEndless reports whether the policy says "endless refuse".
-func (g *Guard) RefusesEndless() bool { return g.config.Endless == "refuse" }
-
-// IsKeptOut reports whether a client is refused the pages past facets and calendar.
-// That is a declared crawler, or one that has no cookie and did not come from the site.
-func IsKeptOut(h http.Header, host string) bool {
-	if _, isCrawler := crawler.Identify(h.Get("User-Agent")); isCrawler {
-		return true
-	}
-	return len(h["Cookie"])+len(h["Authorization"]) == 0 && !cameFromSite(h, host)
-}
-
-func cameFromSite(h http.Header, host string) bool {
-	if site := h.Get("Sec-Fetch-Site"); site == "same-origin" || site == "same-site" {
-		return true
-	}
-	for _, name := range []string{"Referer", "Origin"} {
-		if from, err := canon.Parse(h.Get(name)); err == nil && weburl.SameSite(from.Host, host) {
-			return true
-		}
-	}
-	return false
-}
 
 // endlessPage gives a person one click to go on. The link's own referrer policy
 // outranks the site's, so the next request shows that it came from here.
