@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
+	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
 	"github.com/caddycanonical/caddy-canonical/internal/server/hold"
@@ -20,19 +21,13 @@ func (v *visit) followTag(p plan) plan {
 	q := question{kind: mayFollowTag, move: verify.Move{From: withoutQuery(p.URL)}}
 	q.move.Rewrite = v.policy.ActionOf(rules.FollowCanonical) == rules.Rewrite
 	verdict := v.cachedVerdict(&q)
-	// A request that is moved anyway has no response of its own to read the tag in.
-	isMoved := p.Action == rules.Redirect || p.verdict != nil
-	if verdict == nil && isMoved && !secret.MayBeIn(q.move.From.Target) {
-		verdict = v.awaitVerdict(&q, v.startProbes(&q))
+	if p.Action == rules.Redirect || p.verdict != nil {
+		return v.followTagOfTarget(p, &q, verdict)
 	}
 	switch {
 	case verdict != nil && v.speaksForClient(verdict):
 		return v.planTagged(p, &q, verdict, true)
-	case verdict != nil && verdict.Doubt.IsTemporary() && isMoved && p.Rules&rules.Redirects == 0:
-		return v.inPlace(v.decide(p.skipped | rules.Shape)) // the move may go further, so this would be a half-way form
-	case verdict != nil && verdict.Allows() && isMoved && v.isDuplicateForClient(&p, verdict):
-		return v.planTagged(p, &q, verdict, false)
-	case verdict != nil && !verdict.Allows(), isMoved, v.Method != http.MethodGet:
+	case verdict != nil && !verdict.Allows(), v.Method != http.MethodGet:
 		return p
 	}
 	t := &tagTrial{visit: v, question: q, staying: p}
@@ -43,16 +38,50 @@ func (v *visit) followTag(p plan) plan {
 	return p
 }
 
-// isDuplicateForClient asks, as the client, for the page that it is about to be moved to.
-func (v *visit) isDuplicateForClient(p *plan, verdict *verify.Verdict) bool {
-	if v.isShadow || p.leaves() && !v.isStranger() || secret.MayBeIn(p.URL.Target) {
-		return false
+// followTagOfTarget is for a request that is moved anyway, and so has no response
+// of its own to read the tag in. The verdict is the cached one, or nil.
+func (v *visit) followTagOfTarget(p plan, q *question, verdict *verify.Verdict) plan {
+	if verdict == nil && secret.MayBeIn(q.move.From.Target) {
+		return p
 	}
+	if verdict == nil {
+		verdict = v.awaitVerdict(q, v.startProbes(q))
+	}
+	switch {
+	case v.speaksForClient(verdict):
+		return v.planTagged(p, q, verdict, true)
+	case verdict.Doubt.IsTemporary():
+		return v.withoutHalfWayStop(p)
+	case !verdict.Allows() || v.isShadow:
+		return p
+	case p.leaves() && !v.isStranger() || secret.MayBeIn(p.URL.Target):
+		return v.withoutHalfWayStop(p)
+	}
+	own, err := v.repeatAt(p.URL)
+	switch {
+	case err != nil:
+		return v.withoutHalfWayStop(p)
+	case verdict.BearsOut(verify.Own{Response: own}, nil):
+		return v.planTagged(p, q, verdict, false)
+	}
+	return p
+}
+
+// withoutHalfWayStop serves a request where it is, since the tag of the plan's
+// target may move it further. A change of site, or a redirects line, cannot wait.
+func (v *visit) withoutHalfWayStop(p plan) plan {
+	if p.leaves() || p.Rules&rules.Redirects != 0 {
+		return p
+	}
+	return v.inPlace(v.decide(p.skipped | rules.Shape))
+}
+
+// repeatAt asks, as the client, for the page that it is about to be moved to.
+func (v *visit) repeatAt(u canon.URL) (*page.Response, error) {
 	moved := v.request.Clone(v.ctx)
 	moved.Header = v.Header.Clone()
-	v.setHost(moved, p.URL.Host)
-	own, err := v.repeat(moved, p.URL)
-	return err == nil && verdict.BearsOut(verify.Own{Response: own}, nil)
+	v.setHost(moved, u.Host)
+	return v.repeat(moved, u)
 }
 
 func (v *visit) mayFollowTag(p *plan) bool {

@@ -137,7 +137,7 @@ type harmCase struct {
 }
 
 // TestNoClientIsHarmed is the first promise. Its oracle is the same client against
-// the same origin without the handler. A failure names the seed that shows it again.
+// the same origin without the handler. Each batch of seeds is a subtest, so that a failure can be run again alone.
 func TestNoClientIsHarmed(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -146,21 +146,24 @@ func TestNoClientIsHarmed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	cases, crawlersMoved := testenv.Scale(10_000, 1_000_000), 0
+	seeds := testenv.Scale(10_000, 1_000_000)
 	if testenv.Race() {
-		cases /= 6
+		seeds /= 6
 	}
 	const batch = 500
-	for first := 0; first < cases && !t.Failed(); first += batch {
-		synctest.Test(t, func(t *testing.T) {
+	var cases, crawlersMoved int
+	for first := 0; first < seeds; first += batch {
+		runBatch := func(t *testing.T) {
 			process := newTestProcess(t)
 			for seed := first; seed < first+batch && !t.Failed(); seed++ {
+				cases++
 				if runHarmCase(t, process, uint64(seed), dir) {
 					crawlersMoved++
 				}
 			}
 			time.Sleep(time.Minute) // for the last probes
-		})
+		}
+		t.Run(fmt.Sprint("from_", first), func(t *testing.T) { synctest.Test(t, runBatch) })
 	}
 	t.Logf("%d cases, of which %d required a crawler's first request to be redirected", cases, crawlersMoved)
 	if crawlersMoved < cases/200 {
