@@ -49,10 +49,12 @@ func redirector(b *testing.B, server http.Handler) func(path string) {
 // differ by less than a machine's drift.
 func BenchmarkRedirect(b *testing.B) {
 	const turn = 100
-	const stock = "redir /docs/guide {path}/?{query} 308\nrespond ok" // it needs nothing that a reload frees
+	// All three stand in front of the same routes.
+	const pages = "\nrespond /docs/guide ok\nrespond /docs/guide/ ok\nrespond 404"
+	const stock = "redir /docs/guide {path}/?{query} 308" + pages // it needs nothing that a reload frees
 	redir := redirector(b, run(b, stock))
 	withHeader := redirector(b, run(b, "header {\nCache-Control \"private, max-age=3600\"\nVary \"Origin, Upgrade, Service-Worker, Authorization, Sec-Fetch-Site, Sec-Fetch-Mode\"\n}\n"+stock))
-	ours := redirector(b, run(b, fullPolicy(b)+"\nrespond /docs/guide ok\nrespond /docs/guide/ ok\nrespond 404"))
+	ours := redirector(b, run(b, fullPolicy(b)+pages))
 	var took [3][]time.Duration
 	for b.Loop() {
 		for i, redirect := range []func(string){ours, redir, withHeader} {

@@ -41,10 +41,10 @@ func TestASubresourceIsASuspectAnywhere(t *testing.T) {
 	} {
 		for _, target := range []string{"/docs/a.png", "/users/7", "/logo?tag[]=a"} {
 			u := at(target)
-			if got := j.SuspectRequest(u, c.header); got != c.want || j.Ignores(&u, c.header) != (c.want == "") {
+			if got := j.SuspectRequest(u, c.header); got != c.want || j.Ignores(&u, u.Path(), c.header) != (c.want == "") {
 				t.Errorf("%s with %v: got %q, want %q", target, c.header, got, c.want)
 			}
-			if n := testing.AllocsPerRun(5, func() { j.Ignores(&u, c.header) }); n != 0 {
+			if n := testing.AllocsPerRun(5, func() { j.Ignores(&u, u.Path(), c.header) }); n != 0 {
 				t.Errorf("%s with %v: %v allocations", target, c.header, n)
 			}
 		}
@@ -125,7 +125,7 @@ func BenchmarkIgnores(b *testing.B) {
 		u := at(target)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				j.Ignores(&u, header)
+				j.Ignores(&u, u.Path(), header)
 			}
 		})
 	}

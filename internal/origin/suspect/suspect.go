@@ -67,9 +67,8 @@ func (j *Judge) SuspectRequest(u canon.URL, header http.Header) string {
 }
 
 // Ignores is the quick test for a request that is neither a suspect nor past the
-// limits of facets and calendar. It allocates nothing.
-func (j *Judge) Ignores(u *canon.URL, header http.Header) bool {
-	path, _, _ := strings.Cut(u.Target, "?") // u.Path would copy the URL
+// limits of facets and calendar. It allocates nothing. Path is that of u, which the caller has at hand.
+func (j *Judge) Ignores(u *canon.URL, path string, header http.Header) bool {
 	if WantsSubresource(header) || j.suspectPath(u.Host, path) != "" {
 		return false
 	}

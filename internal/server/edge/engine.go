@@ -142,7 +142,12 @@ func (e *Engine) isClean(policy *rules.Policy, r *http.Request, x *exchange) boo
 	if e.proxyCouldMatter(r) {
 		x.readProxy(e, r)
 	}
-	return !e.readsEveryPage && policy.Declared().Clean(&x.URL) &&
-		(e.guard == nil || e.guard.Ignores(&x.URL, x.Header)) &&
-		(e.landings == nil || e.landings.Find(x.URL.Host, pathOf(x.URL.Target)) == nil)
+	if e.readsEveryPage || !policy.Declared().Clean(&x.URL) {
+		return false
+	}
+	path := pathOf(x.URL.Target)
+	if e.guard != nil && !e.guard.Ignores(&x.URL, path, x.Header) {
+		return false
+	}
+	return e.landings == nil || e.landings.Find(x.URL.Host, path) == nil
 }
