@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/caddycanonical/caddy-canonical/internal/server/landing"
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 )
 
@@ -27,6 +28,18 @@ func BenchmarkClean(b *testing.B) {
 				}
 			})
 		})
+	}
+}
+
+// BenchmarkWatchedLanding is the handler's cost on a canonical request for an address
+// that clients were lately redirected to, whose response it has to look at.
+func BenchmarkWatchedLanding(b *testing.B) {
+	const path = "/landed/"
+	pass := passer(b, run(b, "respond ok"), provision(b, fullPolicy(b)), path)
+	process.Landings.Add(&landing.Redirect{Host: "example.com", Path: path, Source: landing.Source{Path: "/landed"}, Life: time.Hour})
+	b.ReportAllocs()
+	for b.Loop() {
+		pass()
 	}
 }
 

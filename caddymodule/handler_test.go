@@ -79,7 +79,7 @@ func passer(tb testing.TB, s *caddyhttp.Server, h *Handler, target string) func(
 	r = caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, s)
 	next := caddyhttp.HandlerFunc(func(http.ResponseWriter, *http.Request) error { return nil })
 	return func() {
-		if err := h.ServeHTTP(w, r, next); err != nil || w.status != 0 {
+		if err := h.ServeHTTP(w, r, next); err != nil || w.status > http.StatusOK {
 			tb.Errorf("%s: status %d, %v", target, w.status, err)
 		}
 	}
