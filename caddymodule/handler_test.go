@@ -77,9 +77,12 @@ func passer(tb testing.TB, s *caddyhttp.Server, h *Handler, target string) func(
 	w, r := &sink{header: http.Header{"Server": {"Caddy"}}}, httptest.NewRequest(http.MethodGet, target, nil)
 	r.RemoteAddr = fmt.Sprint("192.0.2.1:", 40000+clients.Add(1))
 	r = caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, s)
-	next := caddyhttp.HandlerFunc(func(http.ResponseWriter, *http.Request) error { return nil })
+	next := caddyhttp.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) error {
+		w.WriteHeader(http.StatusOK)
+		return nil
+	})
 	return func() {
-		if err := h.ServeHTTP(w, r, next); err != nil || w.status > http.StatusOK {
+		if err := h.ServeHTTP(w, r, next); err != nil || w.status != http.StatusOK {
 			tb.Errorf("%s: status %d, %v", target, w.status, err)
 		}
 	}
