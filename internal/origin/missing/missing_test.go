@@ -85,3 +85,24 @@ func TestAnOriginThatAddsSlashesIsFollowed(t *testing.T) {
 		t.Errorf("got %+v", answer)
 	}
 }
+
+func TestARouteForAShortPrefixIsNotTakenForTheCatchAll(t *testing.T) {
+	origin := site(func(path string) (int, string) {
+		if strings.HasPrefix(path, "/v") {
+			return http.StatusOK, "<html>the viewer</html>"
+		}
+		return http.StatusNotFound, ""
+	})
+	for range 500 {
+		fetch := func(ctx context.Context, u canon.URL) (*page.Response, error) {
+			r, err := origin.fetch(ctx, u)
+			if r.Status == http.StatusOK {
+				t.Errorf("the random name %s met the route", u.Target)
+			}
+			return r, err
+		}
+		if answer, err := ScopeOf(at("/about")).Learn(t.Context(), fetch); err != nil || !answer.IsPlain() {
+			t.Fatalf("got %+v, %v", answer, err)
+		}
+	}
+}

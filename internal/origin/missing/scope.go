@@ -59,13 +59,17 @@ func (s Scope) Site() Scope {
 	return s
 }
 
+// wordStart begins each random word, so that a rule for a short prefix, such as
+// "handle /v*" or "Disallow: /s", does not catch one by chance.
+const wordStart = "zq"
+
 // random returns a URL so many segments below the scope's base. Its words are
 // lower-case letters, which no rule moves and nobody takes for a secret.
 func (s Scope) random(segments int) canon.URL {
 	path := []byte(s.Base.Target)
 	for range segments {
-		path = append(path, '/')
-		for range 10 + segments {
+		path = append(path, "/"+wordStart...)
+		for range 8 + segments {
 			path = append(path, byte('a'+rand.IntN(26)))
 		}
 	}
