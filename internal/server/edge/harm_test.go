@@ -305,7 +305,8 @@ func (c *harmCase) hopsAllowed(who visitor, got, want ending) int {
 		allowed++
 	}
 	originsRedirects := want.trail[1:]
-	if c.model.varies() && got.hops() > 2 {
+	probeSawOtherwise := c.model.varies() || !c.deployedAt.IsZero()
+	if probeSawOtherwise && got.hops() > 2 {
 		originsRedirects = slices.Concat(originsRedirects, got.trail[2:3]) // where the target sent this client
 	}
 	for _, address := range originsRedirects {
