@@ -79,7 +79,7 @@ func Of(policy *rules.Policy) *Sites {
 // an optional scheme and port.
 func (s *Sites) Choose(name string) error {
 	if !strings.Contains(name, "://") {
-		name = schemeOfAddress(name) + "://" + name
+		name = "https://" + name
 	}
 	if scheme, port, ok := strings.Cut(name, "://:"); ok {
 		name = scheme + "://localhost:" + port
@@ -93,15 +93,6 @@ func (s *Sites) Choose(name string) error {
 	}
 	s.chosen = &u
 	return nil
-}
-
-// schemeOfAddress returns the scheme on which Caddy serves a site address that names none.
-func schemeOfAddress(address string) string {
-	isPortAlone := strings.HasPrefix(address, ":")
-	if isPortAlone && address != ":443" || strings.HasSuffix(address, ":80") {
-		return "http"
-	}
-	return "https"
 }
 
 func (s *Sites) names() string {

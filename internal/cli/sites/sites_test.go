@@ -47,19 +47,3 @@ func TestWhatIsMissingAwayFromTheServerIsNamed(t *testing.T) {
 		t.Errorf("a missing variable gives %v", err)
 	}
 }
-
-func TestAChosenSiteHasTheSchemeThatCaddyGivesItsAddress(t *testing.T) {
-	t.Parallel()
-	for name, want := range map[string]string{
-		":8080": "http", "a.example:80": "http", "http://a.example": "http",
-		":443": "https", "a.example": "https", "a.example:8443": "https", "https://:8443": "https",
-	} {
-		s := Bare()
-		if err := s.Choose(name); err != nil {
-			t.Fatal(err)
-		}
-		if home, err := s.Home(); err != nil || home.Scheme != want {
-			t.Errorf("%s: got %s, %v, want %s", name, home, err, want)
-		}
-	}
-}
