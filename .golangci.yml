@@ -16,9 +16,6 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
-    misspell:
-      ignore-rules:
-        - ect # a client hint's header
     revive:
       rules:
         - name: exported

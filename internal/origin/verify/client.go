@@ -32,6 +32,7 @@ func (c *Client) HasCredentials() bool {
 	return c.HasCertificate
 }
 
+//nolint:misspell // ECT is a client hint
 var harmlessHeaders = setOf(`Accept Accept-Charset Accept-Encoding Accept-Language Cache-Control Connection Content-Length
 	Device-Memory Dnt Downlink Dpr Early-Data Ect From If-Modified-Since If-None-Match If-Range Keep-Alive Pragma Priority Purpose
 	Range Referer Rtt Save-Data Te Upgrade-Insecure-Requests User-Agent Viewport-Width Width
