@@ -121,7 +121,7 @@ func isTemporary(status int) bool {
 }
 
 // follow returns the lines that a request meets, without their decisions, and
-// whether they come back to a URL or go on too long.
+// whether they come back to a URL, go on too long or make a target too long.
 func (p *Policy) follow(r *Request) (chain []Move, endless bool) {
 	if p.lists == nil || p.Active()&^r.Skip&Redirects == 0 || !hasURL(r.URL) || p.rejectsSlash(r.URL, p.Active()&^r.Skip) {
 		return nil, false
@@ -132,6 +132,9 @@ func (p *Policy) follow(r *Request) (chain []Move, endless bool) {
 			return chain, false
 		}
 		chain = append(chain, m)
+		if len(m.Target.Target)+len(m.fragment) > moved.MaxTarget {
+			return chain, true
+		}
 		if m.foreign || m.status >= http.StatusBadRequest {
 			return chain, false
 		}

@@ -175,6 +175,9 @@ func DescribeCycle(cycle []rules.Move) string {
 		steps = append(steps, fmt.Sprintf("%.200s (%s:%d)", moved.ShowSamples(m.Source.Target), m.File, m.Line))
 	}
 	last := cycle[len(cycle)-1].Target
+	if len(last.Target) > moved.MaxTarget {
+		return fmt.Sprintf("these lines make an address longer than %d bytes: %s: remove one, or name each variable once in its target", moved.MaxTarget, strings.Join(steps, " -> "))
+	}
 	if !slices.ContainsFunc(cycle, func(m rules.Move) bool { return m.Source == last }) {
 		return fmt.Sprintf("a cycle, or a chain of more than %d lines, starts with %s: point its lines at their last target", len(cycle)-1, strings.Join(steps, " -> "))
 	}

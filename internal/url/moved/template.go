@@ -53,10 +53,19 @@ func (t template) variables() template {
 	return slices.DeleteFunc(slices.Clone(t), func(p part) bool { return p.kind == literal })
 }
 
+// MaxTarget bounds a target, in bytes. It is above the longest request that a
+// server takes. A line that names a variable twice doubles the path, so a chain
+// of such lines would otherwise fill the memory.
+const MaxTarget = 32 << 10
+
 // fill writes the template out, with the text that value gives each variable.
+// It stops once the result is longer than [MaxTarget].
 func (t template) fill(value func(variable part) string) string {
 	var text strings.Builder
 	for _, p := range t {
+		if text.Len() > MaxTarget {
+			break
+		}
 		if p.kind == literal {
 			text.WriteString(p.text)
 		} else {
