@@ -145,10 +145,10 @@ func (e *explainer) explainURL(text string) (explain.Explanation, error) {
 		warn("warning: the guard is left out: %v", err)
 	}
 	result := explain.Request(h.Policy, judge, r)
-	result.URL = text
 	if e.live != nil {
-		result.Prove(context.Background(), e.live, h.Policy, r)
+		result = explain.Against(context.Background(), e.live, h.Policy, judge, r)
 	}
+	result.URL = text
 	if !matched {
 		result.Note = "no site address matches " + u.Host + ", so the server would not run this policy: add the host to the site's addresses"
 	}

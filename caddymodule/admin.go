@@ -27,7 +27,6 @@ func (admin) Routes() []caddy.AdminRoute {
 			for _, engine := range running.all() {
 				engine.ClearCache()
 			}
-			process.Landings.Clear()
 			return nil
 		}),
 	}

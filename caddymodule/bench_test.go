@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/caddycanonical/caddy-canonical/internal/server/landing"
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 )
 
@@ -28,18 +27,6 @@ func BenchmarkClean(b *testing.B) {
 				}
 			})
 		})
-	}
-}
-
-// BenchmarkWatchedLanding is the handler's cost on a canonical request for an address
-// that clients were lately redirected to, whose response it has to look at.
-func BenchmarkWatchedLanding(b *testing.B) {
-	const path = "/landed/"
-	pass := passer(b, run(b, "respond ok"), provision(b, fullPolicy(b)), path)
-	process.Landings.Add(&landing.Redirect{Host: "example.com", Path: path, Source: landing.Source{Path: "/landed"}, Life: time.Hour})
-	b.ReportAllocs()
-	for b.Loop() {
-		pass()
 	}
 }
 
@@ -66,7 +53,7 @@ func BenchmarkRedirect(b *testing.B) {
 	const pages = "\nrespond /docs/guide ok\nrespond /docs/guide/ ok\nrespond 404"
 	const stock = "redir /docs/guide {path}/?{query} 308" + pages // it needs nothing that a reload frees
 	redir := redirector(b, run(b, stock))
-	withHeader := redirector(b, run(b, "header {\nCache-Control \"private, max-age=3600\"\nVary \"Origin, Upgrade, Service-Worker, Authorization, Sec-Fetch-Site, Sec-Fetch-Mode\"\n}\n"+stock))
+	withHeader := redirector(b, run(b, "header {\nCache-Control \"private, no-store\"\nVary \"Origin, Upgrade, Service-Worker, Authorization, Sec-Fetch-Site, Sec-Fetch-Mode\"\n}\n"+stock))
 	ours := redirector(b, run(b, fullPolicy(b)+pages))
 	var took [3][]time.Duration
 	for b.Loop() {

@@ -81,19 +81,12 @@ func (p *parser) siteOptions(c *rules.Config) options {
 		"trust_forwarded_host": flag(&c.TrustForwardedHost),
 		"link_header":          flag(&c.LinkHeader),
 		"no_vary_search":       flag(&c.NoVarySearch),
-		"rule": func(args []string) error {
-			if len(args) != 2 {
-				return errors.New("give a rule and its action, as in rule sort_params shadow")
-			}
-			if c.Rule == nil {
-				c.Rule = map[string]string{}
-			}
-			c.Rule[args[0]] = args[1]
-			return p.fileUnder("rule." + args[0])
-		},
+		"rule":                 p.ruleLine("", &c.Rule),
 		"path": func(args []string) error {
 			key, block := fmt.Sprint("path.", len(c.Path)), rules.PathBlock{Patterns: args}
-			if err := errors.Join(p.fileUnder(key), p.block(key+".", pathOptions(&block.PathRules))); err != nil {
+			known := pathOptions(&block.PathRules)
+			known["rule"] = p.ruleLine(key+".", &block.Rule)
+			if err := errors.Join(p.fileUnder(key), p.block(key+".", known)); err != nil {
 				return err
 			}
 			c.Path = append(c.Path, block)
@@ -111,6 +104,20 @@ func (p *parser) siteOptions(c *rules.Config) options {
 		all[name] = read
 	}
 	return all
+}
+
+// ruleLine reads "rule <name> <action>", in the block whose options' keys start with prefix.
+func (p *parser) ruleLine(prefix string, actions *map[string]string) func([]string) error {
+	return func(args []string) error {
+		if len(args) != 2 {
+			return errors.New("give a rule and its action, as in rule sort_params shadow")
+		}
+		if *actions == nil {
+			*actions = map[string]string{}
+		}
+		(*actions)[args[0]] = args[1]
+		return p.fileUnder(prefix + "rule." + args[0])
+	}
 }
 
 func pathOptions(c *rules.PathRules) options {
@@ -131,6 +138,7 @@ func pathOptions(c *rules.PathRules) options {
 		"strip_script":     list(&c.StripScript),
 		"repair_links":     toggle(&c.RepairLinks),
 		"follow_canonical": toggle(&c.FollowCanonical),
+		"follow_params":    list(&c.FollowParams),
 		"drop_defaults":    list(&c.DropDefaults),
 		"drop_empty":       list(&c.DropEmpty),
 	}

@@ -41,7 +41,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if err := registerMetrics(ctx.GetMetricsRegistry()); err != nil {
 		return err
 	}
-	h.engine, err = edge.New(policy, &server{ctx: ctx}, process, ctx.Logger())
+	h.engine, err = edge.New(policy, &server{ctx: ctx, handler: h}, process, ctx.Logger())
 	if err != nil {
 		return err
 	}

@@ -7,14 +7,12 @@ import (
 	"os"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	_ "github.com/caddyserver/caddy/v2/modules/standard"
 
-	"github.com/caddycanonical/caddy-canonical/internal/server/landing"
 	"github.com/caddycanonical/caddy-canonical/internal/testenv"
 )
 
@@ -53,10 +51,6 @@ func provision(tb testing.TB, directive string) *Handler {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = h.Cleanup() })
-	// A live site has other addresses under watch, which a clean request must get past.
-	for i := range 10_000 {
-		process.Landings.Add(&landing.Redirect{Host: "example.com", Path: fmt.Sprint("/moved/", i), Life: time.Hour})
-	}
 	return h
 }
 

@@ -1,17 +1,13 @@
 package caddymodule
 
 import (
-	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"net/url"
-	"reflect"
 	"sync/atomic"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp/headers"
 	"go.uber.org/zap"
 
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -19,9 +15,17 @@ import (
 
 // server implements edge.Server from what Caddy puts in a request's context.
 type server struct {
-	ctx caddy.Context
-	// twin is that of the server which the handler last ran in. A handler belongs to one.
-	twin atomic.Pointer[twin]
+	ctx     caddy.Context
+	handler *Handler
+	// home is found by the first request, since the routes are not complete while a handler is provisioned.
+	home atomic.Pointer[home]
+}
+
+// home is the server that a handler belongs to.
+type home struct {
+	*twin
+	// obstacle is the result of obstacleBefore.
+	obstacle string
 }
 
 func serverOf(r *http.Request) *caddyhttp.Server {
@@ -29,24 +33,36 @@ func serverOf(r *http.Request) *caddyhttp.Server {
 	return s
 }
 
-func (s *server) twinOf(r *http.Request) *twin {
-	current := serverOf(r)
-	t := s.twin.Load()
-	if t == nil || t.server != current {
-		t = twinOf(s.ctx, current)
-		s.twin.Store(t)
+func (s *server) homeOf(r *http.Request) *home {
+	h := s.home.Load()
+	if h == nil {
+		current := serverOf(r)
+		h = &home{twinOf(s.ctx, current), obstacleBefore(s.handler, current)}
+		s.home.Store(h)
 	}
-	return t
+	return h
 }
 
-func (*server) Original(r *http.Request) (method, requestURI string, u *url.URL) {
-	// A type switch copies the request once, where an assertion with "ok" would twice.
-	switch original := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(type) {
-	case http.Request:
-		return original.Method, original.RequestURI, original.URL
-	default:
-		return r.Method, r.RequestURI, r.URL
+func (s *server) Original(r *http.Request) (method, requestURI string) {
+	if s.homeOf(r).obstacle == "" {
+		return r.Method, r.RequestURI // no handler before ours changes them, and the look-up is the dearest part of a clean request
 	}
+	if original, found := originalOf(r); found {
+		return original.Method, original.RequestURI
+	}
+	return r.Method, r.RequestURI
+}
+
+func (*server) OriginalURL(r *http.Request) *url.URL {
+	if original, found := originalOf(r); found {
+		return original.URL
+	}
+	return r.URL
+}
+
+func originalOf(r *http.Request) (original http.Request, found bool) {
+	original, found = r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	return original, found
 }
 
 func (*server) Trusted(r *http.Request) bool {
@@ -59,12 +75,11 @@ func (*server) ClientIP(r *http.Request) string {
 	return address
 }
 
-func (s *server) QuietRoutes(r *http.Request) http.Handler { return s.twinOf(r) }
+func (s *server) QuietRoutes(r *http.Request) http.Handler { return s.homeOf(r).twin }
 
-func (*server) HasErrorRoutes(r *http.Request) bool {
-	s := serverOf(r)
-	return s != nil && s.Errors != nil && len(s.Errors.Routes) > 0
-}
+func (s *server) HasErrorRoutes(r *http.Request) bool { return hasErrorRoutes(s.homeOf(r).server) }
+
+func hasErrorRoutes(s *caddyhttp.Server) bool { return s.Errors != nil && len(s.Errors.Routes) > 0 }
 
 func (*server) StatusOf(err error) int { return statusOf(err) }
 
@@ -75,54 +90,8 @@ func statusOf(err error) int {
 	return http.StatusInternalServerError
 }
 
-// headersPackage holds the writer by which a deferred header directive edits a response. Its type is not exported.
-var headersPackage = reflect.TypeFor[headers.Handler]().PkgPath()
-
-func (*server) StartOver(w http.ResponseWriter) http.ResponseWriter {
-	// These two are the server's own, from before any route.
-	maps.DeleteFunc(w.Header(), func(name string, _ []string) bool { return name != "Server" && name != "Alt-Svc" })
-	for {
-		wrapper, wraps := w.(interface{ Unwrap() http.ResponseWriter })
-		if t := reflect.TypeOf(w); !wraps || t.Kind() != reflect.Pointer || t.Elem().PkgPath() != headersPackage {
-			return w
-		}
-		w = wrapper.Unwrap()
-	}
-}
-
-func (s *server) Reenter(w http.ResponseWriter, first, second *http.Request, quiet bool) error {
-	t := s.twinOf(first)
-	routes := t.counted
-	if quiet {
-		routes = t.quiet
-	}
-	placeholders := caddy.NewReplacer()
-	second = caddyhttp.PrepareRequest(second, placeholders, w, t.server)
-	// Error routes and the access log go on with the first request, and need what the second has learned.
-	defer func() {
-		maps.Copy(varsOf(first), varsOf(second))
-		if outer, ok := first.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer); ok {
-			outer.Map(placeholders.Get)
-		}
-	}()
-	return routes().ServeHTTP(w, second)
-}
-
-func varsOf(r *http.Request) map[string]any {
-	vars, _ := r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any)
-	return vars
-}
-
-func (*server) Rejoin(first, second *http.Request) (undo func()) {
-	own := second.Context()
-	joined := context.WithValue(own, caddyhttp.ExtraLogFieldsCtxKey, first.Context().Value(caddyhttp.ExtraLogFieldsCtxKey))
-	// The request is changed in place, since Caddy's placeholders point at it.
-	*second = *second.WithContext(joined)
-	return func() { *second = *second.WithContext(own) }
-}
-
-func (*server) Annotate(r *http.Request, fired rules.Set) {
-	if s := serverOf(r); s != nil && s.Logs == nil {
+func (s *server) Annotate(r *http.Request, fired rules.Set) {
+	if s.homeOf(r).server.Logs == nil {
 		return // setting a field costs more than the redirect
 	}
 	if extra, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {

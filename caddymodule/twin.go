@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -23,9 +22,18 @@ import (
 type twin struct {
 	server *caddyhttp.Server
 	// counted has the real proxies, for a client's request that the server has counted already.
-	counted func() caddyhttp.Handler
-	// quiet and quietErrors have proxies whose requests no health check sees.
-	quiet, quietErrors func() caddyhttp.Handler
+	counted func() chains
+	// quiet has proxies whose requests no health check sees.
+	quiet func() chains
+	// gates holds each server that asks some clients for a certificate.
+	gates func() []gate
+}
+
+// chains is a server's routes and its error routes, compiled.
+type chains struct {
+	routes caddyhttp.Handler
+	// errors is nil without error routes. It returns the error that none of them answers.
+	errors caddyhttp.Handler
 }
 
 // twins holds the twin of each running server, which all its handlers share.
@@ -43,38 +51,36 @@ func newTwin(ctx caddy.Context, s *caddyhttp.Server) *twin {
 	quiet := &routeCopier{ctx: ctx, server: s}
 	quiet.replace = quiet.quietHandler
 	counted := &routeCopier{ctx: ctx, server: s, replace: func(h caddyhttp.MiddlewareHandler) caddyhttp.MiddlewareHandler { return h }}
-	unhandled := caddyhttp.HandlerFunc(func(http.ResponseWriter, *http.Request) error { return nil })
-	return &twin{
-		server:  s,
-		counted: sync.OnceValue(func() caddyhttp.Handler { return counted.routes(s.Routes).Compile(unhandled) }),
-		quiet:   sync.OnceValue(func() caddyhttp.Handler { return quiet.routes(s.Routes).Compile(unhandled) }),
-		quietErrors: sync.OnceValue(func() caddyhttp.Handler {
-			var routes caddyhttp.RouteList
-			if s.Errors != nil {
-				routes = quiet.routes(s.Errors.Routes)
-			}
-			return routes.Compile(caddyhttp.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) error {
-				return r.Context().Value(caddyhttp.ErrorCtxKey).(error)
-			}))
-		}),
-	}
+	return &twin{server: s, counted: sync.OnceValue(counted.chains), quiet: sync.OnceValue(quiet.chains), gates: sync.OnceValue(func() []gate { return gatesOf(ctx) })}
 }
 
-// ServeHTTP serves a probe as the server would, error routes included.
+// ServeHTTP serves a probe as the server would.
 func (t *twin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	asked, requestURI := *r.URL, r.RequestURI
 	r = caddyhttp.PrepareRequest(r, caddy.NewReplacer(), w, t.server)
 	if probe.IsProxied(r) {
 		caddyhttp.SetVar(r.Context(), caddyhttp.TrustedProxyVarKey, true)
 	}
-	err := t.quiet().ServeHTTP(w, r)
-	if err == nil {
-		return
-	}
-	r.Method, r.RequestURI, *r.URL = http.MethodGet, requestURI, asked
-	if t.quietErrors().ServeHTTP(w, t.server.Errors.WithError(r, err)) != nil {
+	if err := t.serve(t.quiet(), w, r); err != nil {
 		w.WriteHeader(statusOf(err))
 	}
+}
+
+// serve runs a prepared request through the routes, and its error through the error routes.
+// It returns an error that those have not answered.
+func (t *twin) serve(c chains, w http.ResponseWriter, r *http.Request) error {
+	err := c.routes.ServeHTTP(w, r)
+	if err == nil || c.errors == nil {
+		return err
+	}
+	if recorder := probe.RecorderOf(r); recorder != nil {
+		recorder.FromErrorRoutes = true
+	}
+	original, _ := originalOf(r)
+	r.Method, r.RequestURI, *r.URL = original.Method, original.RequestURI, *original.URL
+	if c.errors.ServeHTTP(w, t.server.Errors.WithError(r, err)) != nil {
+		return err
+	}
+	return nil
 }
 
 // routeCopier copies routes without their metrics, and with their handlers replaced.
@@ -82,6 +88,26 @@ type routeCopier struct {
 	ctx     caddy.Context
 	server  *caddyhttp.Server
 	replace func(caddyhttp.MiddlewareHandler) caddyhttp.MiddlewareHandler
+}
+
+func (c *routeCopier) chains() chains {
+	unhandled := caddyhttp.HandlerFunc(func(http.ResponseWriter, *http.Request) error { return nil })
+	compiled := chains{routes: c.sites(c.server.Routes).Compile(unhandled)}
+	if hasErrorRoutes(c.server) {
+		compiled.errors = c.sites(c.server.Errors.Routes).Compile(caddyhttp.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) error {
+			return r.Context().Value(caddyhttp.ErrorCtxKey).(error)
+		}))
+	}
+	return compiled
+}
+
+// sites copies a server's top-level routes, whose host matchers choose the site.
+func (c *routeCopier) sites(originals caddyhttp.RouteList) caddyhttp.RouteList {
+	copies := c.routes(originals)
+	for i := range copies {
+		copies[i].MatcherSets = withSiteMatchers(copies[i].MatcherSets)
+	}
+	return copies
 }
 
 func (c *routeCopier) routes(originals caddyhttp.RouteList) caddyhttp.RouteList {
@@ -124,10 +150,7 @@ func (c *routeCopier) quietHandler(handler caddyhttp.MiddlewareHandler) caddyhtt
 		copied.HandleResponse = c.responseHandlers(h.HandleResponse)
 		return &copied
 	case *reverseproxy.Handler:
-		proxy, balancing := *h, *h.LoadBalancing
-		balancing.SelectionPolicy = detachedSelector{balancing.SelectionPolicy}
-		proxy.LoadBalancing, proxy.HandleResponse = &balancing, c.responseHandlers(h.HandleResponse)
-		return &proxy
+		return newProbeProxy(h, c.responseHandlers(h.HandleResponse))
 	}
 	return handler
 }
@@ -137,21 +160,4 @@ type invoked struct{ routes func() caddyhttp.RouteList }
 
 func (i *invoked) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	return i.routes().Compile(next).ServeHTTP(w, r)
-}
-
-// detachedSelector picks among the real upstreams, by their real health. It returns
-// one with the same address and counts of its own, which nobody reads.
-type detachedSelector struct{ reverseproxy.Selector }
-
-func (s detachedSelector) Select(pool reverseproxy.UpstreamPool, r *http.Request, w http.ResponseWriter) *reverseproxy.Upstream {
-	chosen := s.Selector.Select(pool, r, w)
-	// The client that went first may just be giving up the last place on an upstream.
-	for tries := 0; chosen == nil && tries < 10 && slices.ContainsFunc(pool, (*reverseproxy.Upstream).Healthy); tries++ {
-		time.Sleep(5 * time.Millisecond)
-		chosen = s.Selector.Select(pool, r, w)
-	}
-	if chosen == nil {
-		return nil
-	}
-	return &reverseproxy.Upstream{Dial: chosen.Dial, Host: new(reverseproxy.Host)}
 }

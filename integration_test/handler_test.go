@@ -11,7 +11,7 @@ import (
 func TestRedirectHeaders(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "canonical\nrespond ok")
-	equal(t, "Cache-Control", s.expect("/a//b", 308, "/a/b").header.Get("Cache-Control"), "private, max-age=3600")
+	equal(t, "Cache-Control", s.expect("/a//b", 308, "/a/b").header.Get("Cache-Control"), "private, no-store")
 	s.expect("/{env.HOME}", 308, "/%7Benv.HOME%7D")
 	s.expect("http://example.com/a//b?x", 308, "/a/b?x")
 	equal(t, "OPTIONS *", s.send("OPTIONS", "example.com", "*").status, 200)

@@ -118,7 +118,7 @@ func TestVaryAndQueryLimitAVerdict(t *testing.T) {
 		equal(t, "phone", s.visit("/offer", "User-Agent: Phone"), "200 small offer 0")
 		contains(t, s.expect("/item", 308, "/item/").header.Get("Vary"), "Cookie")
 		equal(t, "item", s.visit("/item?id=3"), "200 item 0")
-		equal(t, "tracking", s.expect("/item?utm_source=a", 308, "/item/?utm_source=a").header.Get("Cache-Control"), "private, max-age=3600")
+		equal(t, "tracking", s.expect("/item?utm_source=a", 308, "/item/?utm_source=a").header.Get("Cache-Control"), "private, no-store")
 	}
 }
 
@@ -339,7 +339,7 @@ func TestAColdMoveCostsThreeRequests(t *testing.T) {
 	s.expect("/a", 308, "/a/")
 	for _, path := range []string{"/b", "/c", "/d"} {
 		o.take()
-		equal(t, path, s.expect(path, 308, path+"/").header.Get("Cache-Control"), "private, max-age=3600")
+		equal(t, path, s.expect(path, 308, path+"/").header.Get("Cache-Control"), "private, no-store")
 		seen := o.take()
 		equal(t, path+": requests, and whether a probe went first", fmt.Sprint(len(seen), isProbe(seen[0])), "3 false")
 		s.expect(path, 308, path+"/")

@@ -73,7 +73,7 @@ func TestTheSitesHeadersReachARedirect(t *testing.T) {
 
 	for _, fix := range []string{"header ?Cache-Control public", "header {\nCache-Control public\nmatch status 2xx\n}"} {
 		s.reload(fix + "\ncanonical\nrespond ok")
-		equal(t, fix, s.expect("//a", 308, "/a").header.Get("Cache-Control")+" "+s.get("/a").header.Get("Cache-Control"), "private, max-age=3600 public")
+		equal(t, fix, s.expect("//a", 308, "/a").header.Get("Cache-Control")+" "+s.get("/a").header.Get("Cache-Control"), "private, no-store public")
 	}
 }
 

@@ -75,7 +75,7 @@ func TestTheCacheControlRecipesSpareRedirectsAndRefusals(t *testing.T) {
 	for _, block := range recipeBlocks(t, "One Cache-Control for the whole site", "caddyfile") {
 		s := serve(t, strings.Replace(recipeSite(block, o.address), "canonical", policy("guard {\nroutes /a\n}"), 1))
 		equal(t, "page", s.expect("/a", 200, "").header.Get("Cache-Control"), "public, max-age=600")
-		equal(t, "redirect", s.expect("//a", 308, "/a").header.Get("Cache-Control"), "private, max-age=3600")
+		equal(t, "redirect", s.expect("//a", 308, "/a").header.Get("Cache-Control"), "private, no-store")
 		eventually(t, "a refusal", func() bool { return s.get("/x/y/z").status == 404 })
 		refusal := strings.Join(s.expect("/x/y/z", 404, "").header["Cache-Control"], ", ")
 		equal(t, "refusal with "+refusal, strings.Contains(refusal, "no-store") && !strings.Contains(refusal, "public"), true)

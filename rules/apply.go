@@ -32,6 +32,21 @@ func hasEncodedSlash(path string) bool {
 // apply runs the rules in on over the URL, whether or not it is exempt, but for
 // [Redirects]. Its result is a fixed point of those rules.
 func (p *Policy) apply(u canon.URL, on Set, s setting) form {
+	if on&p.spellingOff == 0 {
+		return p.applyAll(u, on, s)
+	}
+	offAt := func(u canon.URL) Set { return p.blockFor(spell(u.Path())).spellingOff }
+	off := offAt(u)
+	f := p.applyAll(u, on&^off, s)
+	if stillOff := off & offAt(f.url); stillOff != off {
+		// The path has moved out of the block that turned the rules off.
+		return p.applyAll(u, on&^stillOff, s)
+	}
+	return f
+}
+
+// applyAll is apply once it is known which spelling rules hold at the path.
+func (p *Policy) applyAll(u canon.URL, on Set, s setting) form {
 	f := form{url: u}
 	p.applySite(&f, on, s.source)
 	siteRules := f.fired

@@ -3,6 +3,8 @@ package rules
 import (
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 )
@@ -14,6 +16,8 @@ type block struct {
 	patterns match.Patterns
 	rules    Set
 	verify   bool
+	// spellingOff holds the spelling rules that a path block turns off.
+	spellingOff Set
 
 	indexes, endings []string
 	scripts          []string // each between two slashes
@@ -21,7 +25,7 @@ type block struct {
 
 	params             paramPlan
 	ignore, drop, keep match.Names
-	dropEmpty          match.Names
+	dropEmpty, follow  match.Names
 	defaults           []defaultPair
 	keepLast           bool
 
@@ -63,7 +67,8 @@ func (c *checker) pathRules(p *compiled) Set {
 	for i, path := range p.config.Path {
 		option := fmt.Sprint("path.", i)
 		b := c.block(option+".", path.PathRules, p.site)
-		b.number = i + 1
+		b.number, b.spellingOff = i+1, c.spellingOff(option, path.Rule)
+		p.spellingOff |= b.spellingOff
 		b.patterns = c.patterns(option, path.Patterns)
 		if len(b.patterns) == 0 {
 			c.fail(option, "give at least one pattern, as in path /api/*")
@@ -78,6 +83,21 @@ func (c *checker) pathRules(p *compiled) Set {
 		declared |= b.rules
 	}
 	return declared
+}
+
+// spellingOff reads the rule lines of a path block.
+func (c *checker) spellingOff(block string, actions map[string]string) (off Set) {
+	for _, name := range slices.Sorted(maps.Keys(actions)) {
+		option, rule := block+".rule."+name, named(name)
+		switch {
+		case rule&perPath != 0:
+			c.fail(option, fmt.Sprintf("an action holds for the whole site: to turn the rule off for these paths, write %s off", name))
+		case rule&(MergeSlashes|HexCase) == 0 || actions[name] != "off":
+			c.fail(option, "a path block takes only rule merge_slashes off and rule hex_case off: put other rule lines outside it")
+		}
+		off |= rule
+	}
+	return off
 }
 
 // covering returns the text of an already compiled pattern that hides this one.

@@ -105,12 +105,29 @@ func (b *blockBuilder) parameterOptions(o *PathRules) {
 			b.fail(b.option(KeepParams), fmt.Sprintf("%q is in drop_params too: remove it from one of them", name))
 		}
 	}
+	b.followParams(o.FollowParams)
 	b.setList(DropEmpty, o.DropEmpty, func(option string, names []string) {
 		b.result.dropEmpty = b.names(option, orDefault(names, "*"))
 	})
 	b.setList(DropDefaults, o.DropDefaults, func(option string, pairs []string) {
 		b.result.defaults = b.defaultPairs(option, pairs)
 	})
+}
+
+// followParams reads follow_params, which is part of the rule follow_canonical and has no bit of its own.
+func (b *blockBuilder) followParams(list List) {
+	option := b.prefix + "follow_params"
+	switch {
+	case list.IsZero():
+	case list.State == Off:
+		b.result.follow = match.Names{}
+	case len(list.Names) == 0:
+		b.fail(option, "name at least one parameter, as in follow_params title curid")
+	case b.result.rules&FollowCanonical == 0:
+		b.fail(option, "works only together with follow_canonical: add that line")
+	default:
+		b.result.follow = b.names(option, list.Names)
+	}
 }
 
 func (b *blockBuilder) setParameterNames(rule Set, list List, into *match.Names) {

@@ -42,7 +42,7 @@ func Compile(config Config) (*Policy, error) {
 func (c *checker) withDefaults(config Config) Config {
 	config.Mode = cmp.Or(config.Mode, "redirect")
 	config.Status = cmp.Or(config.Status, 308)
-	config.CacheControl = cmp.Or(config.CacheControl, "private, max-age=3600")
+	config.CacheControl = cmp.Or(config.CacheControl, "private, no-store")
 	config.ProbeRate = cmp.Or(config.ProbeRate, 200)
 	config.CacheSize = cmp.Or(config.CacheSize, 32<<20)
 	config.CacheTTL = cmp.Or(config.CacheTTL, Duration(5*time.Minute))

@@ -11,7 +11,8 @@ type Config struct {
 	Rule map[string]string `json:"rule,omitempty"`
 	// Status is the status of a redirect: 301, 302, 307 or 308 (the default).
 	Status int `json:"status,omitempty"`
-	// CacheControl is sent with each redirect. The default is "private, max-age=3600".
+	// CacheControl is sent with each redirect. The default is "private, no-store",
+	// so that browsers keep no redirect and a change of policy takes effect at once.
 	CacheControl string `json:"cache_control,omitempty"`
 
 	// Methods are the methods that rules apply to. The default is GET and HEAD.
@@ -101,6 +102,10 @@ type PathRules struct {
 	// FollowCanonical sends a page to the path that its own rel=canonical names.
 	// Only a server can apply it, since it reads the page.
 	FollowCanonical Switch `json:"follow_canonical,omitzero"`
+	// FollowParams names parameters that only select a page, as "title" does in
+	// /index.php?title=Apple. Under FollowCanonical, a page that was asked for with
+	// these alone goes where its tag says, without them.
+	FollowParams List `json:"follow_params,omitzero"`
 	// DropDefaults holds pairs, such as "page=1", that are removed.
 	DropDefaults List `json:"drop_defaults,omitzero"`
 	// DropEmpty removes pairs with an empty value, for these names or for all.
@@ -112,6 +117,8 @@ type PathBlock struct {
 	// Patterns are such as "/api/*" and "/users/:id".
 	Patterns []string `json:"patterns"`
 	PathRules
+	// Rule turns "merge_slashes" or "hex_case" "off" for these paths.
+	Rule map[string]string `json:"rule,omitempty"`
 }
 
 // GuardConfig says which paths are real, and which URL spaces are endless.

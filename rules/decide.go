@@ -19,11 +19,17 @@ func (a actions) all() Set { return a.redirect | a.rewrite }
 func (p *Policy) actionsFor(r *Request) actions {
 	skip := r.Skip | Guard | FollowCanonical
 	a := actions{p.redirect &^ skip, p.rewrite &^ skip}
+	upgrades := a.redirect&Scheme != 0 && r.URL.Scheme == "http"
+	// Clients drop Authorization when a redirect names another host. Only a move to
+	// HTTPS on a declared port cannot do without the host rule.
+	if len(r.Header["Authorization"]) > 0 && (!upgrades || p.hostPort == "") {
+		a.redirect &^= Host | WWW | HostCase | HostDot
+	}
 	if !r.IsSubRequest() {
 		return a
 	}
 	stillRedirect := Scheme | Redirects
-	if a.redirect&Scheme != 0 && r.URL.Scheme == "http" {
+	if upgrades {
 		stillRedirect |= Host | WWW // it leaves its origin anyway, and needs the declared port
 	}
 	return actions{a.redirect & stillRedirect, a.rewrite | a.redirect&(Spelling|SortParams)}

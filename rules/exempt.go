@@ -12,7 +12,7 @@ import (
 
 // Exemption says why a request is left as it came, or returns "" if it is not:
 // "method", "origin_header", "upgrade_header", "service_worker_header",
-// "well_known", "except" or "signed".
+// "git", "well_known", "except" or "signed".
 func (p *Policy) Exemption(r Request) string {
 	switch {
 	case !slices.Contains(p.config.Methods, r.Method):
@@ -25,8 +25,17 @@ func (p *Policy) Exemption(r Request) string {
 		return "service_worker_header"
 	case slices.ContainsFunc(r.Header["Authorization"], match.SignsURL):
 		return "signed"
+	case isGit(&r):
+		return "git"
 	}
 	return p.urlExemption(r.URL)
+}
+
+// isGit recognises a Git client. Its first request has no Authorization, and after
+// a redirect to another host it no longer offers the password that its URL held.
+func isGit(r *Request) bool {
+	agent := r.Header.Get("User-Agent")
+	return strings.HasPrefix(agent, "git/") || strings.HasPrefix(agent, "git-lfs/") || strings.Contains(r.URL.Target, "/info/refs?service=git-")
 }
 
 func (p *compiled) urlExemption(u canon.URL) string {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/plain"
@@ -10,11 +11,15 @@ import (
 // Policy is a compiled [Config]. It never changes, and is safe for concurrent use.
 type Policy struct {
 	*compiled
-	redirect, rewrite Set     // the rules that act, by action
-	shadow            *Policy // the declared policy, if any rule is in shadow
-	// enforced leads back from a declared policy whose Clean alone cannot speak for
-	// the rules in force: a list in shadow spares paths that those still move.
-	enforced     *Policy
+	// redirect and rewrite hold the rules that act, by their action.
+	redirect, rewrite Set
+	// shadow is the policy that would hold if no rule were in shadow. It is nil if none is.
+	shadow *Policy
+	// enforced is set on such a shadow policy, and is the one in force. Clean must ask
+	// it too: a listed_form in shadow spares the paths that it lists, while the rules
+	// in force still move them.
+	enforced *Policy
+
 	noVarySearch []string     // by block number
 	lists        []blockLists // by block number; nil until WithLists
 }
@@ -28,9 +33,12 @@ type compiled struct {
 	files              match.Files
 	scanner            *plain.Scanner
 	site               block
-	// blockStarts marks the bytes that can follow the first slash of a path in some block.
+	// blockStarts marks each byte that comes after the first slash in some path block's
+	// pattern. A path that starts with another byte is in no block.
 	blockStarts [256]bool
 	blocks      []block
+	// spellingOff holds the spelling rules that any path block turns off.
+	spellingOff Set
 }
 
 // Config returns the configuration with its defaults filled in and its host
@@ -39,6 +47,9 @@ func (p *Policy) Config() Config { return p.config }
 
 // Active returns the rules that act. Rules in shadow are not among them.
 func (p *Policy) Active() Set { return p.redirect | p.rewrite }
+
+// Rewriting returns those of the active rules whose action is [Rewrite].
+func (p *Policy) Rewriting() Set { return p.rewrite }
 
 // Declared returns the policy that would be in force if no rule were in shadow.
 // It is p itself when none is.
@@ -51,7 +62,18 @@ func (p *Policy) RulesAt(path string) Set {
 	if p.pathExemption(spelled) != "" {
 		return 0
 	}
-	return p.Active() & (p.blockFor(spelled).rules | ^perPath)
+	b := p.blockFor(spelled)
+	return p.Active() & (b.rules | ^perPath) &^ b.spellingOff
+}
+
+// Verifies reports whether the origin is asked before a path is moved, which the
+// option verify says for the site and for each path block.
+func (p *Policy) Verifies(path string) bool { return p.blockFor(spell(path)).verify }
+
+// FollowsParams reports whether a target has a query, and follow_params names all of its parameters.
+func (p *Policy) FollowsParams(target string) bool {
+	path, query, _ := strings.Cut(target, "?")
+	return query != "" && p.blockFor(spell(path)).follow.Count(query) == strings.Count(query, "&")+1
 }
 
 // ActionOf returns what a rule does when it fires: [Redirect] or [Rewrite]. It

@@ -14,8 +14,8 @@ type Request struct {
 	Method string
 	// URL is the address as the client spelled it.
 	URL canon.URL
-	// Header is read for Origin, Upgrade, Service-Worker, Authorization and
-	// Sec-Fetch-*. It may be nil.
+	// Header is read for Origin, Upgrade, Service-Worker, Authorization,
+	// User-Agent and Sec-Fetch-*. It may be nil.
 	Header http.Header
 	// Source says who spelled the host.
 	Source Source

@@ -15,6 +15,12 @@ import (
 )
 
 // Set is a set of rules. A rule has one name in configuration, logs, metrics and commands.
+//
+// Its 32 bits are part of the API, and one is free. A 33rd rule therefore cannot
+// widen the type. It would get a bit in a second set type, with a field of that
+// type beside each field of this one, as in Decision.MoreRules and Request.SkipMore.
+// The last bit of Set is kept for that day: it will mean "a rule of the second set",
+// so that a caller who knows only Set still sees that a rule fired, and can skip it.
 type Set uint32
 
 // The spelling rules, which package canon describes.
@@ -31,7 +37,7 @@ const (
 )
 
 // The rules that a [Config] declares, each in the field of the same name. A
-// rule's value never changes: a new one takes the next free bit.
+// rule's value never changes.
 const (
 	Scheme          Set = 1 << 9
 	Host            Set = 1 << 10

@@ -4,16 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/against"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/plan"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
 // Verdict is what a live site said to one of the server's questions.
 type Verdict struct {
-	// Question is "host", "redirects", "shape" or "follow_canonical".
+	// Question is "host", "spelling", "redirects", "shape", "follow_canonical" or "guard".
 	Question string `json:"question"`
 	// Moves reports whether the rule may act, and To is the path that it leads to.
 	Moves bool   `json:"moves"`
@@ -34,73 +38,90 @@ var doubtReasons = map[verify.Doubt]string{
 	verify.Unclear:   "the page is too long, or never the same twice",
 }
 
-// Prove asks a live site what the server would ask its origin about the request, and adds the probes and the verdicts.
-func (e *Explanation) Prove(ctx context.Context, site *against.Site, policy *rules.Policy, r rules.Request) {
-	policy = policy.Declared()
-	site.Sent = func(p against.Probe) { e.Probes = append(e.Probes, p) }
-	defer func() { site.Sent = nil }()
-	client := verify.Client{Header: r.Header, HasQuery: r.URL.Query() != ""}
-
-	d := policy.Decide(r)
-	if d.Rules&(rules.Host|rules.WWW) != 0 {
-		host := site.Host(ctx, d.URL.Host)
-		verdict := Verdict{Question: "host", Moves: true, Message: "the site does not send that host back"}
-		if host.SendsBack(r.URL.Host) {
-			verdict = Verdict{Question: "host", Conflict: verify.Loop.String(), Message: host.Advice()}
-		}
-		e.Verdicts = append(e.Verdicts, verdict)
-	}
-	chain := policy.Moves(r)
-	for i := range chain {
-		if chain[i].Yields && !e.lineApplies(ctx, site, policy, &chain[i], &client) {
-			if i == 0 {
-				r.Skip |= rules.Redirects
-				d = policy.Decide(r)
-			}
-			break
-		}
-		d = chain[i].Decision
-	}
-	path := d.URL.Path()
-	if d.Unshaped != "" {
-		move := site.Move(ctx, policy, verify.MoveOf(&d, r.Skip))
-		e.addVerdict("shape", move, &client, "the path really ends so")
-		path = cmp.Or(move.To, d.Unshaped)
-	}
-	if e.FollowsCanonical {
-		e.addVerdict("follow_canonical", site.FollowTag(ctx, policy, path), &client, "the page names no duplicate of itself")
-	}
-	e.proved = true
+// questions holds the name of each kind of question, and why a path stays if neither a conflict nor a doubt says.
+var questions = map[verify.Kind]struct{ name, whyItStays string }{
+	verify.MayRedirect:  {"shape", "the path really ends so"},
+	verify.MayRewrite:   {"shape", "the path really ends so"},
+	verify.MayRespell:   {"spelling", "the path really is spelt so"},
+	verify.IsGone:       {"redirects", "the line yields, since the site has a page at its source or at the canonical form of that"},
+	verify.MayFollowTag: {"follow_canonical", "the page names no duplicate of itself"},
+	verify.NamesItself:  {"follow_canonical", "the page that the tag names is not its own canonical one"},
 }
 
-func (e *Explanation) lineApplies(ctx context.Context, site *against.Site, policy *rules.Policy, m *rules.Move, client *verify.Client) bool {
-	gone := site.Gone(ctx, policy, m)
-	e.addVerdict("redirects", gone, client, fmt.Sprintf("%s:%d yields, since the site has a page at %s or at its canonical form", m.File, m.Line, m.Source.Path()))
-	return gone.Allows()
+// Against explains what the server would do with a request before a live site. It is
+// [Request] for the planner's answer, with the probes and the verdicts that led there.
+func Against(ctx context.Context, live *against.Site, policy *rules.Policy, judge *suspect.Judge, r rules.Request) Explanation {
+	var probes []against.Probe
+	live.Sent = func(p against.Probe) { probes = append(probes, p) }
+	defer func() { live.Sent = nil }()
+	// Shadow mode turns verify off, which it will not be once the policy is enforced.
+	result := live.Plan(ctx, plan.Site{Policy: policy.Declared(), Guard: judge, VerifiesAll: policy.Config().Mode == "shadow"}, r)
+
+	e := explainDecision(policy, judge, r, result.Decision, result.Skipped)
+	e.Probes, e.proved, e.Refused = probes, true, result.Refused
+	e.Verified = policy.Declared().Decide(r).Unshaped != ""
+	client := verify.Client{Header: r.Header, HasQuery: match.HasOtherThanTracking(r.URL.Query())}
+	for _, asked := range result.Asked {
+		switch asked.Kind {
+		case verify.IsCatchAll: // the guard's verdict comes last
+		case verify.KeepsHost:
+			e.Verdicts = append(e.Verdicts, hostVerdict(asked, r.URL.Host))
+		default:
+			e.Verdicts = append(e.Verdicts, describeVerdict(asked, isFollowed(asked, &result), &client))
+		}
+	}
+	if result.Doubt != 0 && !slices.ContainsFunc(e.Verdicts, func(v Verdict) bool { return v.Unverified != "" }) && result.Doubt != verify.OwnResponse {
+		unasked := against.Asked{Question: verify.Question{Kind: verify.MayRedirect}, Verdict: &verify.Verdict{Doubt: result.Doubt}}
+		e.Verdicts = append(e.Verdicts, describeVerdict(unasked, false, &client))
+	}
+	if result.Refused {
+		e.Verdicts = append(e.Verdicts, Verdict{Question: "guard", Message: fmt.Sprintf("refused with %d: the page is the one that any missing path gets", policy.Config().Guard.Status)})
+	}
+	return e
 }
 
-// addVerdict takes the reason to give for a path that stays with neither a conflict nor a doubt.
-func (e *Explanation) addVerdict(question string, v *verify.Verdict, client *verify.Client, whyItStays string) {
-	verdict := Verdict{Question: question, Moves: v.Allows(), To: cmp.Or(v.Onward, v.To), Conflict: v.Conflict.String(), Unverified: v.Doubt.String()}
+func hostVerdict(asked against.Asked, from string) Verdict {
+	if asked.SendsBack(from, asked.From.Host) {
+		return Verdict{Question: "host", Conflict: verify.Loop.String(), Message: asked.Advice}
+	}
+	return Verdict{Question: "host", Moves: true, Message: "the site does not send that host back"}
+}
+
+// isFollowed reports whether the planner has made the move that a verdict allows.
+func isFollowed(asked against.Asked, result *against.Result) bool {
+	if asked.Kind == verify.MayRespell || asked.Kind == verify.IsGone {
+		return asked.Allows() && result.Skipped&(asked.Rules|rules.Redirects) == 0
+	}
+	return asked.Verdict == result.Proof || asked.Verdict == result.DependsOn
+}
+
+func describeVerdict(asked against.Asked, moves bool, client *verify.Client) Verdict {
+	v, question := asked.Verdict, questions[asked.Kind]
+	verdict := Verdict{Question: question.name, Moves: moves, Conflict: v.Conflict.String(), Unverified: v.Doubt.String()}
 	var parts []string
 	switch {
-	case v.Allows():
+	case moves:
+		verdict.To = cmp.Or(v.Onward, v.To)
 		parts = append(parts, strings.TrimSuffix("moves to "+verdict.To, " to ")+": "+v.Basis.String())
+	case v.Basis == verify.SameCatchAll:
+		parts = append(parts, "stays: "+v.Basis.String()+", and nobody is sent to a page that the guard would refuse")
+	case v.Allows():
+		parts = append(parts, "stays: "+v.Basis.String()+", but this client's own response does not bear that out")
 	case v.Doubt != 0:
 		parts = append(parts, fmt.Sprintf("stays, unverified (%s): %s", v.Doubt, doubtReasons[v.Doubt]))
 	case v.Conflict == 0:
-		parts = append(parts, "stays: "+whyItStays)
+		parts = append(parts, "stays: "+question.whyItStays)
 	default:
 		parts = append(parts, "stays")
 	}
 	if v.Conflict != 0 {
 		parts = append(parts, fmt.Sprintf("conflict %s: %s", v.Conflict, v.Advice))
 	}
-	if v.Allows() && !v.SpeaksFor(client) {
+	if moves && !v.SpeaksFor(client) {
 		parts = append(parts, "this client's own response must bear that out")
 	}
 	verdict.Message = strings.Join(parts, "; ")
-	e.Verdicts = append(e.Verdicts, verdict)
+	return verdict
 }
 
 func describeProbe(p against.Probe) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/against"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/url/resolve"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -39,6 +40,8 @@ type Explanation struct {
 	Note        string `json:"note,omitempty"`
 	// EndlessRefused reports that this client gets a refusal in place of the page with noindex.
 	EndlessRefused bool `json:"guard_endless_refused,omitempty"`
+	// Refused reports that a live site gave the page that any missing path gets, which the guard refuses.
+	Refused bool `json:"guard_refused,omitempty"`
 	// SubRequest reports a page's own sub-request, which is not redirected for its spelling.
 	SubRequest bool `json:"sub_request,omitempty"`
 	// FollowsCanonical reports that the server may move the page to the path that its own tag names.
@@ -77,8 +80,16 @@ func Untouched(url, note string) Explanation {
 
 // Request explains a request. The judge may be nil.
 func Request(policy *rules.Policy, judge *suspect.Judge, r rules.Request) Explanation {
-	declared := policy.Declared()
-	d, enforced := declared.Decide(r), policy.Decide(r)
+	return explainDecision(policy, judge, r, policy.Declared().Decide(r), 0)
+}
+
+// explainDecision explains a decision of the declared policy's, which leaves out some rules.
+func explainDecision(policy *rules.Policy, judge *suspect.Judge, r rules.Request, d rules.Decision, skipped rules.Set) Explanation {
+	r.Skip |= skipped
+	declared, enforced := policy.Declared(), d
+	if policy != declared {
+		enforced = policy.Decide(r)
+	}
 	e := Explanation{
 		URL: r.URL.String(), Canonical: d.URL.String(), Action: d.Action.String(), Rules: d.Rules.Names(),
 		Status: d.Status, Location: d.Location, Steps: []Step{}, Exempt: declared.Exemption(r), Verified: d.Unshaped != "",
@@ -118,8 +129,11 @@ func Request(policy *rules.Policy, judge *suspect.Judge, r rules.Request) Explan
 // traceMoves adds a step for each line of redirects up to the one that the
 // decision is from, and returns that line's target.
 func (e *Explanation) traceMoves(chain []rules.Move, d rules.Decision) (target canon.URL, leavesSite bool) {
-	if last := len(chain) - 1; chain[last].Decision != d {
-		chain = chain[:last] // an error page, which is taken to yield
+	// The lines after it yield, as a folder's error page is taken to.
+	if end := slices.IndexFunc(chain, func(m rules.Move) bool {
+		return m.Decision.Action == d.Action && weburl.Stem(m.Decision.URL) == weburl.Stem(d.URL)
+	}); end >= 0 {
+		chain = chain[:end+1]
 	}
 	for _, m := range chain {
 		step := Step{Rule: rules.Redirects.String(), Before: m.Source.String(), After: m.Target.String(), File: m.File, Line: m.Line, Yields: m.Yields}
@@ -151,7 +165,7 @@ var traceOrder = []rules.Set{
 	rules.RepairLinks, rules.UnicodeNFC, rules.ListedForm, rules.LowercasePath, rules.StripScript,
 	rules.StripIndex | rules.StripExtension | rules.TrailingSlash,
 	rules.IgnoreParams | rules.DropParams | rules.KeepParams | rules.DuplicateParams,
-	rules.DropEmpty, rules.DropDefaults, rules.SortParams,
+	rules.DropEmpty, rules.DropDefaults, rules.SortParams, rules.FollowCanonical,
 }
 
 // trace turns on a decision's rules one after another. The last step ends at the

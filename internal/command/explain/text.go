@@ -13,6 +13,7 @@ var reasons = map[string]string{
 	"origin_header":         "it has an Origin header, and a redirect would break CORS",
 	"upgrade_header":        "it has an Upgrade header, and a redirect would break the handshake",
 	"service_worker_header": "it has a Service-Worker header, and a redirect would break the registration",
+	"git":                   "it is Git's, which drops its password after a redirect",
 	"well_known":            "its path is under /.well-known",
 	"except":                "its path is in except",
 	"signed":                "its URL is signed, and any change would break the signature",
@@ -55,7 +56,7 @@ func (e *Explanation) Document() *report.Document {
 	say(e.SubRequest && e.Exempt == "", "sub-request", "a page's own request is not redirected for its spelling")
 	say(e.Verified && !e.proved, "verify", "the shape changes only if probes show that the origin serves it")
 	say(e.Upstream != "", "upstream", e.Upstream)
-	say(e.FollowsCanonical, "follow_canonical", "if this page's rel=canonical names another path with the same page, the server moves it there")
+	say(e.FollowsCanonical && !e.proved, "follow_canonical", "if this page's rel=canonical names another path with the same page, the server moves it there")
 	say(e.Shadow, "shadow", "that is only logged; for now: "+e.Enforced+" "+e.EnforcedURL)
 	say(e.Suspect != "", "guard", "a suspect, refused if its response is the catch-all: "+reasons[e.Suspect])
 	say(e.EndlessRefused, "guard", "refused to this client, without asking the origin: "+reasons[e.NoIndex])

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -12,7 +12,9 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/plan"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
 	"github.com/caddycanonical/caddy-canonical/internal/topk"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
@@ -31,25 +33,23 @@ type moveKind uint8
 
 const (
 	shapeMove moveKind = iota
-	hexCaseMove
+	spellingMove
 	hostMove
 )
 
 type moveInfo struct {
-	to      string
-	rules   rules.Set
-	rewrite bool
-	policy  *rules.Policy
+	scheme, to string
+	handler    *sites.Handler
 }
 
 // addMoves notes what there is to verify in a decision.
-func (p *Replay) addMoves(v *visit, d *rules.Decision) {
-	info := moveInfo{to: d.URL.Path(), rules: d.Rules, rewrite: d.Action == rules.Rewrite, policy: v.policy}
+func (p *Replay) addMoves(v *visit, d *rules.Decision, h *sites.Handler) {
+	info := moveInfo{scheme: d.URL.Scheme, to: d.URL.Path(), handler: h}
 	if d.Rules&(rules.Host|rules.WWW) != 0 {
 		p.addMove(move{d.URL.Host, v.asked.Host, hostMove}, info)
 	}
-	if d.Rules&rules.HexCase != 0 && d.Action == rules.Redirect {
-		p.addMove(move{d.URL.Host, v.asked.Path(), hexCaseMove}, info)
+	if _, changed := canon.Rules(d.Rules & (rules.MergeSlashes | rules.HexCase)).Target(v.asked.Path()); changed != 0 {
+		p.addMove(move{d.URL.Host, v.asked.Path(), spellingMove}, info)
 	}
 	if d.Rules&rules.Reshaping == 0 {
 		return
@@ -72,13 +72,13 @@ func (p *Replay) addMove(m move, info moveInfo) {
 	}
 	entry := p.moves.Add(m, func(m move) move { return move{keep(m.host), keep(m.from), m.kind} })
 	if entry.Count == 1 {
-		info.to = keep(info.to)
+		info.scheme, info.to = keep(info.scheme), keep(info.to)
 		entry.Value = info
 	}
 }
 
 // Verification is the outcome of asking a site about the busiest changes of shape.
-// Conflicts also counts those over a host or a page's own tag.
+// Conflicts also counts those over a host or a spelling.
 type Verification struct {
 	Moves      int `json:"moves"`
 	Safe       int `json:"safe"`
@@ -87,9 +87,6 @@ type Verification struct {
 }
 
 type countedMove = *topk.Entry[move, moveInfo]
-
-// maxHexCaseMoves is small, since one page that disagrees stands for its whole host.
-const maxHexCaseMoves = 5
 
 // Verify asks the client's site about the busiest moves, as the server would.
 // If the log names that site among others, only its own moves are tried.
@@ -109,16 +106,24 @@ func (p *Replay) Verify(ctx context.Context, client *web.Client, most int, bar *
 	p.result.Verification = &Verification{}
 	p.verifyHosts(ctx, site, busiest(hostMove, most))
 
-	moves := slices.Concat(busiest(shapeMove, most), busiest(hexCaseMove, maxHexCaseMoves))
+	moves := slices.Concat(busiest(shapeMove, most), busiest(spellingMove, most))
+	planned := map[*sites.Handler]plan.Site{}
+	for _, m := range moves {
+		judge, _ := m.Value.handler.Judge() // a guard that cannot be loaded has its finding already
+		planned[m.Value.handler] = plan.Site{Policy: m.Value.handler.Policy.Declared(), Guard: judge, VerifiesAll: true}
+	}
 	bar.Expect(len(moves))
-	web.Each(ctx, moves, func(m countedMove) *verify.Verdict {
-		if m.Key.kind == hexCaseMove {
-			return site.Spelling(ctx, m.Value.policy, m.Value.to)
+	web.Each(ctx, moves, func(m countedMove) against.Result {
+		r := rules.Request{Method: http.MethodGet, URL: canon.URL{Scheme: m.Value.scheme, Host: m.Key.host, Target: m.Key.from}}
+		// Each kind of move is tried alone.
+		r.Skip = rules.Redirects | rules.FollowCanonical
+		if m.Key.kind == spellingMove {
+			r.Skip |= rules.Shape
 		}
-		return site.Move(ctx, m.Value.policy, verify.Move{From: site.At(m.Key.from), To: site.At(m.Value.to), Rewrite: m.Value.rewrite, Rules: m.Value.rules})
-	}, func(m countedMove, v *verify.Verdict) {
+		return site.Plan(ctx, planned[m.Value.handler], r)
+	}, func(m countedMove, result against.Result) {
 		bar.Step()
-		p.addVerdict(site.At(m.Key.from), m, v)
+		p.addResult(site.At(m.Key.from), m, &result)
 	})
 	return nil
 }
@@ -127,47 +132,55 @@ func filter(moves []countedMove, keeps func(countedMove) bool) []countedMove {
 	return slices.DeleteFunc(slices.Clone(moves), func(m countedMove) bool { return !keeps(m) })
 }
 
-// verifyHosts asks once for each host that clients are moved to. A log without
-// hosts shows no such move, so the declared host is tried in any case.
+// verifyHosts tries each change of host. A log without hosts shows none, so the
+// move to the declared host is tried in any case.
 func (p *Replay) verifyHosts(ctx context.Context, site *against.Site, moves []countedMove) {
-	sources := map[string][]string{}
-	for _, m := range moves {
-		sources[m.Key.host] = append(sources[m.Key.host], m.Key.from)
-	}
-	if p.policy != nil && p.policy.Active()&(rules.Host|rules.WWW) != 0 {
-		declared, _ := p.policy.Canonical(site.At("/"), ^(rules.Host | rules.WWW))
-		if !slices.ContainsFunc(moves, func(m countedMove) bool { return weburl.HostName(m.Key.host) == weburl.HostName(declared.Host) }) {
-			sources[declared.Host] = []string{site.At("/").Host}
+	const hostRules = rules.Host | rules.WWW
+	conflicts := map[canon.URL]bool{}
+	try := func(policy *rules.Policy, host string) {
+		r := rules.Request{Method: http.MethodGet, URL: canon.URL{Scheme: site.At("/").Scheme, Host: host, Target: "/"}, Skip: ^hostRules}
+		for _, c := range site.Plan(ctx, plan.Site{Policy: policy, VerifiesAll: true}, r).Conflicts {
+			if !conflicts[c.To] {
+				conflicts[c.To] = true
+				p.result.Verification.Conflicts++
+				p.findings.Add(finding.Finding{Code: c.Kind.String(), Severity: finding.Error, URL: c.To.String(), Message: c.Advice})
+			}
 		}
 	}
-	for _, host := range slices.Sorted(maps.Keys(sources)) {
-		if v := site.Host(ctx, host); slices.ContainsFunc(sources[host], v.SendsBack) {
-			p.result.Verification.Conflicts++
-			p.findings.Add(finding.Finding{Code: verify.Loop.String(), Severity: finding.Error, URL: v.Root.String(), Message: v.Advice()})
-		}
+	for _, m := range moves[:min(len(moves), maxHostMoves)] {
+		try(m.Value.handler.Policy.Declared(), m.Key.from)
+	}
+	if p.policy != nil && len(moves) == 0 {
+		host := site.At("/").Host
+		try(p.policy, host)
+		try(p.policy, web.WWWTwin(host))
 	}
 }
 
-func (p *Replay) addVerdict(from canon.URL, m countedMove, v *verify.Verdict) {
+// maxHostMoves is small, since most hosts in a log are a scanner's guesses, and all lead to the same one.
+const maxHostMoves = 20
+
+func (p *Replay) addResult(from canon.URL, m countedMove, result *against.Result) {
 	total := p.result.Verification
 	if m.Key.kind == shapeMove {
 		total.Moves++
 	}
 	f := finding.Finding{URL: from.String()}
 	switch {
-	case v.Conflict != 0:
+	case len(result.Conflicts) > 0:
 		total.Conflicts++
-		f.Code, f.Severity, f.Message = v.Conflict.String(), finding.Error, fmt.Sprintf("%s (%s)", v.Advice, report.Plural(m.Count, "request"))
+		c := result.Conflicts[0]
+		f.Code, f.Severity, f.Message = c.Kind.String(), finding.Error, fmt.Sprintf("%s (%s)", c.Advice, report.Plural(m.Count, "request"))
 	case m.Key.kind != shapeMove:
 		return
-	case v.Allows():
+	case result.Proof != nil:
 		total.Safe++
 		return
 	default:
 		total.Unverified++
 		f.Code, f.Severity = "unverified", finding.Info
-		f.Message = fmt.Sprintf("keeps its shape, since nothing shows that %s is the same page (%s)", m.Value.to, cmp.Or(v.Doubt, verify.Status))
-		if v.Doubt == verify.Fault || v.Doubt == verify.Timeout {
+		f.Message = fmt.Sprintf("keeps its shape, since nothing shows that %s is the same page (%s)", m.Value.to, cmp.Or(result.Doubt, verify.Status))
+		if result.Doubt == verify.Fault || result.Doubt == verify.Timeout {
 			f.Severity = finding.Warning
 		}
 	}

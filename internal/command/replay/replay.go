@@ -152,7 +152,7 @@ func (p *Replay) decide(e *accesslog.Entry) rules.Action {
 		v.upstream = v.policy.Decide(r).URL
 	}
 	if d.Rules != 0 {
-		p.addMoves(v, &d)
+		p.addMoves(v, &d, h)
 	}
 	p.study(v)
 	if v.Answered() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -52,4 +53,12 @@ func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("internal error: %v", cause)
 	}
+}
+
+// PartialOrConditional holds the request headers that can get a client less than the whole page.
+var PartialOrConditional = []string{"Range", "If-Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since"}
+
+// IsPartialOrConditional reports whether a request has any of [PartialOrConditional].
+func IsPartialOrConditional(h http.Header) bool {
+	return slices.ContainsFunc(PartialOrConditional, func(name string) bool { return len(h[name]) > 0 })
 }

@@ -29,6 +29,8 @@ type Response struct {
 	Truncated bool
 	// Unhandled reports that no handler wrote anything, which Caddy sends as an empty 200.
 	Unhandled bool
+	// FromErrorRoutes reports that a handler failed, and Caddy's error routes wrote this response.
+	FromErrorRoutes bool
 }
 
 // OK reports whether a handler answered with a 2xx status.
@@ -77,6 +79,7 @@ func (r *Response) ReadBody(encoding string, encoded io.Reader, limit int) error
 	if err != nil {
 		return err
 	}
+	defer decoded.Close()
 	if encoding != "" {
 		r.Header.Del("Content-Encoding")
 		r.Header.Del("Content-Length")

@@ -74,11 +74,13 @@ func (ref *Reference) Matches(other *Response) bool {
 // Size returns about how many bytes the reference holds.
 func (ref *Reference) Size() int { return ref.response.Size() + ref.fingerprint.Size() }
 
-// compareStarts judges bodies past MaxBody by their starts and declared lengths.
+// compareStarts judges bodies past MaxBody. Their ends are not seen, so only an
+// ETag can vouch for those, together with the length and the start.
 func compareStarts(a, b *Response) Likeness {
-	length := a.Header.Get("Content-Length")
+	length, etag := a.Header.Get("Content-Length"), BareETag(a.Header)
+	haveOneStart := length == b.Header.Get("Content-Length") && bytes.Equal(a.Body, b.Body)
 	switch {
-	case length != "" && length == b.Header.Get("Content-Length") && bytes.Equal(a.Body, b.Body):
+	case haveOneStart && length != "" && etag != "" && etag == BareETag(b.Header):
 		return Same
 	case isFile(a) && isFile(b), a.Truncated != b.Truncated:
 		return Different

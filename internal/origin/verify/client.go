@@ -33,15 +33,25 @@ func (c *Client) HasCredentials() bool {
 }
 
 //nolint:misspell // ECT is a client hint
-var harmlessHeaders = setOf(`Accept Accept-Charset Accept-Encoding Accept-Language Cache-Control Connection Content-Length
-	Device-Memory Dnt Downlink Dpr Early-Data Ect From If-Modified-Since If-None-Match If-Range Keep-Alive Pragma Priority Purpose
-	Range Referer Rtt Save-Data Te Upgrade-Insecure-Requests User-Agent Viewport-Width Width
-	Baggage Cdn-Loop Forwarded Surrogate-Capability Traceparent Tracestate True-Client-Ip Via X-Amz-Cf-Id X-Amzn-Trace-Id
-	X-Azure-Ref X-Cloud-Trace-Context X-Forwarded-For X-Forwarded-Host X-Forwarded-Port X-Forwarded-Proto X-Forwarded-Scheme
-	X-Forwarded-Server X-Forwarded-Ssl X-Real-Ip X-Request-Id X-Request-Start X-Scheme X-Timer X-Varnish
-	Cf-Connecting-Ip Cf-Ew-Via Cf-Ipcountry Cf-Ray Cf-Visitor`)
+var harmlessHeaders = setOf(`Accept Accept-Charset Accept-Encoding Accept-Language Alt-Used Amp-Cache-Transform Available-Dictionary
+	A-Im Cache-Control Connection Content-Length Device-Memory Dictionary-Id Dnt Downlink Dpr Early-Data Ect From Http2-Settings
+	If-Modified-Since If-None-Match If-Range Keep-Alive Max-Forwards Pragma Priority Proxy-Connection Purpose Range Referer Rtt
+	Save-Data Service-Worker-Navigation-Preload Signature-Agent Te Upgrade-Insecure-Requests User-Agent Viewport-Width Width
+	X-Client-Data X-Moz X-Purpose
 
-var harmlessPrefixes = []string{"Sec-", "Cloudfront-", "Fastly-", "Fly-", "X-B3-"}
+	B3 Baggage Cdn-Loop Client-Ip Forwarded Newrelic Request-Context Request-Id Sentry-Trace Surrogate-Capability Traceparent
+	Tracestate True-Client-Ip Uber-Trace-Id Via X-Amz-Cf-Id X-Amzn-Trace-Id X-Appgw-Trace-Id X-Arr-Log-Id X-Client-Ip
+	X-Cloud-Trace-Context X-Cluster-Client-Ip X-Correlation-Id X-Country-Code X-Forwarded-For X-Forwarded-Host X-Forwarded-Port
+	X-Forwarded-Prefix X-Forwarded-Proto X-Forwarded-Protocol X-Forwarded-Scheme X-Forwarded-Server X-Forwarded-Ssl
+	X-Original-Forwarded-For X-Original-Host X-Real-Ip X-Request-Id X-Request-Start X-Scheme X-Timer X-Varnish
+
+	Akamai-Origin-Hop Akamai-Grn X-Akamai-Config-Log-Detail X-Akamai-Edgescape
+	Cf-Connecting-Ip Cf-Connecting-Ipv6 Cf-Connecting-O2o Cf-Device-Type Cf-Ew-Via Cf-Metro-Code Cf-Postal-Code Cf-Pseudo-Ipv4
+	Cf-Ray Cf-Region Cf-Region-Code Cf-Timezone Cf-Visitor Cf-Warp-Tag-Id Cf-Worker
+	X-Azure-Clientip X-Azure-Fdid X-Azure-Ja4-Fingerprint X-Azure-Ref X-Azure-Requestchain X-Azure-Requestchainv2 X-Azure-Socketip`)
+
+// harmlessPrefixes leave out the families that also hold a login, such as Cf-Access-* and X-Forwarded-User.
+var harmlessPrefixes = []string{"Sec-", "Cf-Ip", "Cloudfront-", "Fastly-", "Fly-", "X-B3-", "X-Datadog-", "X-Envoy-", "X-Vercel-Ip-"}
 
 func setOf(names string) map[string]bool {
 	set := map[string]bool{}

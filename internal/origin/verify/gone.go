@@ -1,26 +1,23 @@
 package verify
 
 import (
-	"context"
-
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
-// CheckGone asks whether the origin has no page at the source of a redirects line
+// checkLineSource asks whether the origin has no page at the source of a redirects line
 // that would yield to one, either as it was asked for or at its canonical path.
 // The line applies if the verdict allows a move.
-func (o Origin) CheckGone(ctx context.Context, u canon.URL, canonicalPath string) *Verdict {
-	q := &inquiry{Origin: o, ctx: ctx}
+func (q *inquiry) checkLineSource(u canon.URL, canonicalPath string) Verdict {
 	v := q.checkGone(u)
 	if v.Allows() && canonicalPath != u.Target && canonicalPath != v.askedLocation {
 		if other := q.checkGone(withPath(u, canonicalPath)); !other.Allows() {
 			v = other
 		}
 	}
-	return q.conclude(v)
+	return v
 }
 
 func (q *inquiry) checkGone(u canon.URL) Verdict {
@@ -41,7 +38,7 @@ func (q *inquiry) checkGone(u canon.URL) Verdict {
 	}
 	if !last.Missing() && !last.Unhandled {
 		// It may be a bot challenge or a login wall that only probes get, so it speaks for nobody.
-		v.Vary = []string{"*"}
+		v.Vary = forNobody
 	}
 	if source.OK() {
 		v.askedETag = page.BareETag(source.Header)
@@ -58,5 +55,5 @@ func GoneForOneClient(own *page.Response) *Verdict {
 	if isHomePage(own) {
 		return &Verdict{}
 	}
-	return &Verdict{Basis: Gone, Vary: []string{"*"}}
+	return &Verdict{Basis: Gone, Vary: forNobody}
 }

@@ -1,14 +1,12 @@
 package verify
 
 import (
-	"context"
 	"net/http"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
-	"github.com/caddycanonical/caddy-canonical/internal/url/route"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -25,21 +23,17 @@ type Move struct {
 	SparesTarget bool
 }
 
-// MoveOf returns the move in a decision whose Unshaped is set.
-func MoveOf(d *rules.Decision, skipped rules.Set) Move {
-	return Move{
-		From: withPath(d.URL, d.Unshaped), To: withPath(d.URL, d.URL.Path()),
-		Rewrite: d.Action == rules.Rewrite, Rules: d.Rules, Skipped: skipped,
+// QuestionOf returns the question about the move in a decision whose Unshaped is set.
+func QuestionOf(d *rules.Decision, skipped rules.Set, rewrite bool) Question {
+	q := Question{Kind: MayRedirect, Move: moveOf(d, skipped)}
+	if rewrite {
+		q.Kind, q.Rewrite = MayRewrite, true
 	}
+	return q
 }
 
-// Check probes a move. The caller sees to it that no one-time link is at stake.
-func (o Origin) Check(ctx context.Context, m Move) *Verdict {
-	q := &inquiry{Origin: o, ctx: ctx}
-	if m.SparesTarget {
-		return q.conclude(q.checkSparingTarget(m))
-	}
-	return q.conclude(q.checkMove(m, true))
+func moveOf(d *rules.Decision, skipped rules.Set) Move {
+	return Move{From: withPath(d.URL, d.Unshaped), To: withPath(d.URL, d.URL.Path()), Rules: d.Rules, Skipped: skipped}
 }
 
 // comparison holds the answers for the two spellings of one move.
@@ -51,38 +45,38 @@ type comparison struct {
 	mayGoOnward   bool
 }
 
-// checkMove tries the move, and then again without each rule that often fails
-// where the others would not: /pt-BR/ajuda keeps its case and still gains its slash.
+// checkMove takes the first of a move's candidates that holds. It reports the conflict of the earliest that has one.
 func (q *inquiry) checkMove(m Move, mayGoOnward bool) Verdict {
-	c := comparison{inquiry: q, Move: m, mayGoOnward: mayGoOnward}
+	if m.SparesTarget {
+		return q.checkSparingTarget(m)
+	}
+	c := comparison{inquiry: q, mayGoOnward: mayGoOnward}
+	var wanted *page.Response
 	q.together(
-		func() { c.target = q.get(m.To) },
+		func() { wanted = q.get(m.To) },
 		func() { c.asked = q.get(m.From) },
 		func() { c.answer = q.answerFor(m.From) },
 	)
 	if q.failure() != 0 {
 		return Verdict{Tried: m.To.Target}
 	}
-	v := c.judge()
-	var without rules.Set
-	for _, rule := range []rules.Set{rules.RepairLinks, rules.LowercasePath} {
-		if v.Allows() || c.Rules&rule == 0 {
-			continue
-		}
-		without |= rule
-		d := q.Policy.Decide(rules.Request{Method: q.method(), URL: m.From, Skip: m.Skipped | without | rules.Redirects})
-		if d.Unshaped == "" || q.failure() != 0 {
+	var v Verdict
+	for _, candidate := range q.candidates(m, c.asked.OK() && !c.answer.Matches(c.asked)) {
+		if v.Allows() || q.failure() != 0 {
 			break
 		}
-		c.Move = MoveOf(&d, m.Skipped)
-		c.target = q.get(c.To)
-		retried := c.judge()
-		if v.Conflict != 0 && retried.Basis != TargetDenied {
-			retried.Conflict, retried.Advice, retried.Doubt = v.Conflict, v.Advice, 0
+		c.Move, c.target = candidate.Move, wanted
+		if c.To != m.To {
+			c.target = q.get(c.To)
 		}
-		v = retried
+		earlier := v
+		v = c.judge()
+		v.Without = candidate.without
+		if earlier.Conflict != 0 && v.Basis != TargetDenied {
+			v.Conflict, v.Advice, v.Doubt = earlier.Conflict, earlier.Advice, 0
+		}
 	}
-	v.Tried, v.Without = m.To.Target, without
+	v.Tried = m.To.Target
 	return v
 }
 
@@ -99,6 +93,7 @@ func (c *comparison) judge() Verdict {
 		return v
 	}
 	v.To, v.Vary, v.targetCookies = c.To.Target, varyOf(c.asked, c.target), c.target.CookieNames()
+	v.TargetIsErrorPage = c.target.FromErrorRoutes
 	if v.Basis == TargetDenied {
 		return v
 	}
@@ -151,47 +146,6 @@ func (c *comparison) judgeMissing(targetIsMissing bool) Verdict {
 		return c.judgeReplacement(AskedMissing)
 	}
 	return Verdict{Doubt: Status}
-}
-
-// isKnownPage reports whether the target is real even if it gets the catch-all, as an app's root
-// does. The guard's routes tell that too, if they take the target and not the asked spelling.
-func (c *comparison) isKnownPage() bool {
-	if c.Routes != nil && c.Routes(c.To.Target) == route.Exact && c.Routes(c.From.Target) == route.Unknown {
-		return true
-	}
-	return c.To.Target == "/" || c.Policy.IsListed(c.To.Target)
-}
-
-// judgeCatchAll judges a move between two spellings that both get the catch-all.
-// An app may read the rest of its path as data, so only the slash is safe to change.
-func (c *comparison) judgeCatchAll() Verdict {
-	if !c.changesOnlySlash() && !c.isKnownPage() {
-		return Verdict{Doubt: Status}
-	}
-	return c.withLinksChecked(Verdict{Basis: SameCatchAll, askedETag: page.BareETag(c.asked.Header)}, c.asked)
-}
-
-func (m Move) changesOnlySlash() bool {
-	return strings.TrimSuffix(m.From.Target, "/") == strings.TrimSuffix(m.To.Target, "/")
-}
-
-// checkSparingTarget judges a move whose target must not be asked for. It allows
-// only the slash to change, on a path that gets the catch-all a second time, where
-// random names that end as the target does get it too.
-func (q *inquiry) checkSparingTarget(m Move) Verdict {
-	stays := Verdict{Tried: m.To.Target, Doubt: Secret}
-	if !m.changesOnlySlash() {
-		return stays
-	}
-	asked := q.get(m.From)
-	likeTarget, err := q.Missing(q.ctx, missing.ExactScopeOf(m.To))
-	if err != nil {
-		q.fail(DoubtOf(err))
-	}
-	if !asked.OK() || !likeTarget.Matches(asked) || len(shiftedLinks(asked, m.From, m.To)) > 0 {
-		return stays
-	}
-	return Verdict{Basis: SameCatchAll, Tried: m.To.Target, To: m.To.Target, targetCookies: asked.CookieNames()}
 }
 
 // judgeRedirect judges a move whose asked spelling is neither a page nor missing.
@@ -263,7 +217,7 @@ func (c *comparison) onward() string {
 	case secret.MayBeIn(next.Target):
 		return next.Target
 	}
-	if v := c.checkMove(MoveOf(&d, c.Skipped), false); v.Allows() && v.Basis != TargetDenied {
+	if v := c.checkMove(moveOf(&d, c.Skipped), false); v.Allows() && v.Basis != TargetDenied {
 		return v.To
 	}
 	return next.Target
@@ -300,7 +254,7 @@ func (c *comparison) judgePage(asked *page.Response, targetIsMissing bool) Verdi
 		return Verdict{Doubt: Unclear}
 	case likeness == page.Different:
 		return conflict(Collision, "%s and %s are different pages: rename one, or %s", from, to, turnOff)
-	case head.Names(asked.URL) && !head.Names(c.To):
+	case head.Names(asked.URL) && (!head.Names(c.To) || head.Canonical.Path() == from):
 		return conflict(CanonicalTag, "the page at %s names %s in its own rel=canonical: declare that form, change the tag, or %s", to, from, turnOff)
 	case c.isLocalCatchAll():
 		local := c.judgeCatchAll()
@@ -308,20 +262,6 @@ func (c *comparison) judgePage(asked *page.Response, targetIsMissing bool) Verdi
 		return local
 	}
 	return c.withLinksChecked(v, asked)
-}
-
-// isLocalCatchAll asks for a random name beside a page that looks like a shell or
-// a login form. The scope's answer misses one that starts deeper in the site, or
-// that a deployment has just changed.
-func (c *comparison) isLocalCatchAll() bool {
-	if !c.target.IsHTML() {
-		return false
-	}
-	if content := c.target.Content(); !content.IsShell() && !content.HasPassword {
-		return false
-	}
-	sibling := c.checked(missing.SampleBeside(c.ctx, c.Fetch, c.From))
-	return sibling.OK() && page.Compare(c.target, sibling, func() *page.Response { return c.get(c.To) }) != page.Different
 }
 
 // spellsTarget reports whether the policy would take a Location to the target's

@@ -21,11 +21,6 @@ type Origin struct {
 	Routes func(path string) route.Match
 }
 
-// NewOrigin returns an origin that learns each missing answer once, as a command needs it.
-func NewOrigin(policy *rules.Policy, fetch page.Fetch) Origin {
-	return Origin{Policy: policy, Fetch: fetch, Missing: missing.NewMemo(fetch).Answer}
-}
-
 // inquiry sends the probes of one verdict. The first that fails voids the
 // verdict, so the code in between need not look at errors. It is safe for concurrent use.
 type inquiry struct {
@@ -34,14 +29,6 @@ type inquiry struct {
 
 	mu    sync.Mutex
 	doubt Doubt
-}
-
-// conclude returns the verdict, unless a probe has failed.
-func (q *inquiry) conclude(v Verdict) *Verdict {
-	if doubt := q.failure(); doubt != 0 {
-		return &Verdict{Tried: v.Tried, Doubt: doubt}
-	}
-	return &v
 }
 
 func (q *inquiry) failure() Doubt {
@@ -79,8 +66,10 @@ func (q *inquiry) checked(r *page.Response, err error) *page.Response {
 }
 
 // answerFor returns the missing answer of a URL's scope, or nil once a probe has failed.
-func (q *inquiry) answerFor(u canon.URL) *missing.Answer {
-	answer, err := q.Missing(q.ctx, missing.ScopeOf(u))
+func (q *inquiry) answerFor(u canon.URL) *missing.Answer { return q.answerIn(missing.ScopeOf(u)) }
+
+func (q *inquiry) answerIn(scope missing.Scope) *missing.Answer {
+	answer, err := q.Missing(q.ctx, scope)
 	if err != nil {
 		q.fail(DoubtOf(err))
 	}

@@ -54,13 +54,15 @@ const (
 	Unclear
 	// OwnResponse means that this client's own response was not what the probes saw.
 	OwnResponse
+	// Certificate means that the host asks for a client certificate, which this client's connection has not passed.
+	Certificate
 	// DoubtCount is one more than the last doubt.
 	DoubtCount
 )
 
 // String returns the doubt's label.
 func (d Doubt) String() string {
-	return [DoubtCount]string{"", "secret", "rate_limited", "timeout", "fault", "unhandled", "status", "unclear", "own_response"}[d]
+	return [DoubtCount]string{"", "secret", "rate_limited", "timeout", "fault", "unhandled", "status", "unclear", "own_response", "client_certificate"}[d]
 }
 
 // IsTemporary reports whether the doubt says nothing of the page, so that asking again soon may settle it.

@@ -1,56 +1,92 @@
 package verify
 
 import (
-	"context"
 	"hash/maphash"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
-// TaggedPath returns the other path of its own site that the page at u names as canonical, or "".
-func TaggedPath(u canon.URL, head page.Head) string {
-	named := weburl.Respell(head.Canonical)
-	if head.Canonical.Host == "" || head.Names(u) || !weburl.SameSite(named.Host, u.Host) || named.Query() != "" {
+// TaggedPath returns the path that a canonical tag names, in its plain spelling. It
+// returns "" unless that is an address without a query on the site of u.
+func TaggedPath(u, tag canon.URL) string {
+	named := weburl.Respell(tag)
+	if tag.Host == "" || !weburl.SameSite(named.Host, u.Host) || named.Query() != "" {
 		return ""
 	}
 	return named.Target
 }
 
-// CheckTag asks whether the page at u is a duplicate of the one that its tag
+// checkTag asks whether the page at u is a duplicate of the one that its tag
 // names. That one must be a page of its own, name itself, and have the same title
 // and main text. A tag that fails the test is no conflict: the page just stays.
-func (o Origin) CheckTag(ctx context.Context, u canon.URL, rewrite bool) *Verdict {
-	q := &inquiry{Origin: o, ctx: ctx}
-	return q.conclude(q.checkTag(u, rewrite))
-}
-
 func (q *inquiry) checkTag(u canon.URL, rewrite bool) Verdict {
 	c := comparison{inquiry: q, Move: Move{From: u, Rewrite: rewrite}, asked: q.get(u)}
 	if !c.asked.OK() || !c.asked.IsHTML() || c.asked.Truncated {
 		return Verdict{}
 	}
 	head := c.asked.Head()
-	c.To = withPath(u, TaggedPath(u, head))
-	if c.To.Target == "" || secret.MayBeIn(c.To.Target) || !q.isCanonical(c.To) {
+	c.To = withPath(u, TaggedPath(u, head.Canonical))
+	if c.To.Target == "" || head.Names(u) || secret.MayBeIn(c.To.Target) || !q.isCanonical(c.To) {
 		return Verdict{}
 	}
 	q.together(func() { c.target = q.get(c.To) }, func() { c.answer = q.answerFor(u) })
 	if q.failure() != 0 || !c.target.OK() || c.target.Truncated || c.answer.Matches(c.asked) || c.answer.Matches(c.target) {
 		return Verdict{}
 	}
-	v := Verdict{
-		Basis: Tagged, Tried: c.To.Target, To: c.To.Target, Vary: varyOf(c.asked, c.target),
-		targetTitle: head.Title, targetText: mainTextHash(c.target), targetCookies: c.target.CookieNames(),
-	}
-	if !v.isKnownByTag(c.target) || v.targetText == 0 || v.targetText != mainTextHash(c.asked) ||
-		!setsAll(v.targetCookies, c.asked.CookieNames()) || c.isLocalCatchAll() {
+	v := taggedVerdict(c.target)
+	v.Vary = varyOf(c.asked, c.target)
+	switch {
+	case !setsAll(v.targetCookies, c.asked.CookieNames()):
+		return Verdict{}
+	case head.IsStub && c.isEndOfStub():
+		v.Basis = Stub
+		return c.withLinksChecked(v, nil)
+	case !v.isKnownByTag(c.target) || !v.isKnownByTag(c.asked) || !v.hasTargetText(c.asked) || c.isLocalCatchAll():
 		return Verdict{}
 	}
 	return c.withLinksChecked(v, c.asked)
+}
+
+// isEndOfStub reports whether a stub's target is a page that sends nobody further. It need not have a tag.
+func (c *comparison) isEndOfStub() bool {
+	head := c.target.Head()
+	return (head.Canonical.Host == "" || head.Names(c.To)) && !c.target.Document().Refresh
+}
+
+// checkOwnTag asks whether the page at u is a page of its own that names itself. The verdict
+// speaks for nobody: each client's response must show that it is a duplicate of this page.
+func (q *inquiry) checkOwnTag(u canon.URL) Verdict {
+	if secret.MayBeIn(u.Target) || !q.isCanonical(u) {
+		return Verdict{}
+	}
+	var target *page.Response
+	var answer *missing.Answer
+	q.together(func() { target = q.get(u) }, func() { answer = q.answerFor(u) })
+	if q.failure() != 0 || !target.OK() || answer.Matches(target) {
+		return Verdict{}
+	}
+	v := taggedVerdict(target)
+	if !v.isKnownByTag(target) || v.targetText == 0 {
+		return Verdict{}
+	}
+	v.Vary = forNobody
+	return v
+}
+
+func taggedVerdict(target *page.Response) Verdict {
+	return Verdict{
+		Basis: Tagged, Tried: target.URL.Target, To: target.URL.Target, TargetIsErrorPage: target.FromErrorRoutes,
+		targetTitle: target.Head().Title, targetText: mainTextHash(target), targetCookies: target.CookieNames(),
+	}
+}
+
+func (v *Verdict) hasTargetText(r *page.Response) bool {
+	return v.targetText != 0 && v.targetText == mainTextHash(r)
 }
 
 var textSeed = maphash.MakeSeed()
@@ -67,28 +103,4 @@ func mainTextHash(r *page.Response) uint64 {
 // isCanonical reports whether the policy leaves a URL where it is.
 func (o Origin) isCanonical(u canon.URL) bool {
 	return o.Policy.Decide(rules.Request{Method: o.method(), URL: u}).URL.Target == u.Target
-}
-
-// TagAgainstPolicy returns the spelling that a page's own tag names, and the rules
-// that would redirect it back to that page. There are none if tag and policy agree.
-func TagAgainstPolicy(policy *rules.Policy, served canon.URL, head page.Head) (named canon.URL, fired rules.Set) {
-	named = head.Canonical
-	if named.Host == "" {
-		return named, 0
-	}
-	back, fired := policy.Canonical(named, rules.Redirects|rules.IgnoreParams)
-	own, _ := policy.Canonical(served, rules.Redirects)
-	if back.Path() != own.Path() || weburl.HostName(back.Host) != weburl.HostName(own.Host) {
-		return named, 0
-	}
-	return named, fired &^ rules.Scheme
-}
-
-// TagAdvice says what to change about a tag that [TagAgainstPolicy] found.
-func TagAdvice(fired rules.Set) string {
-	const seen = "the page's own rel=canonical names a spelling that the policy redirects, so "
-	if fired&rules.HexCase != 0 {
-		return seen + "hex_case is suspended on this host: WordPress writes every permalink so, and there the fix is rule hex_case off"
-	}
-	return seen + "the rule is suspended there: declare the tag's form, or change the tag"
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
@@ -35,6 +36,8 @@ const (
 	TargetDenied
 	// Tagged means that the page's own rel=canonical names its duplicate.
 	Tagged
+	// Stub means that the page does nothing but send browsers on, with a <meta refresh>.
+	Stub
 	// Gone means that the origin has no page at the source of a redirects line.
 	Gone
 )
@@ -49,6 +52,7 @@ func (b Basis) String() string {
 		AskedRedirects: "the origin redirects the asked spelling to the target",
 		TargetDenied:   "an access rule covers only the target",
 		Tagged:         "the page names its duplicate in rel=canonical",
+		Stub:           "the page only sends browsers on to the one that its tag names",
 		Gone:           "the origin has no page there",
 	}[b]
 }
@@ -64,6 +68,10 @@ type Verdict struct {
 	Onward string
 	// TargetNamesOther reports that the page at To has a tag that names another path.
 	TargetNamesOther bool
+	// TargetIsErrorPage reports that error routes wrote the page at To, so that a handler's 404 there is no news.
+	TargetIsErrorPage bool
+	// SentTo is where the origin redirects the root of a host, if that is on another host.
+	SentTo *canon.URL
 
 	// Conflict is about Tried, and Advice says what was seen and what to change.
 	Conflict Conflict
@@ -87,10 +95,21 @@ type Verdict struct {
 // Allows reports whether the origin bears out a move.
 func (v *Verdict) Allows() bool { return v.Basis != Stays }
 
-// ExpectsPage reports whether the verdict rests on the target's being a page of its own.
-func (v *Verdict) ExpectsPage() bool {
-	return v.Allows() && v.Basis != SameCatchAll && v.Basis != TargetDenied && v.To != "/"
+// IsLate reports that the probes did not come in time, or that the rate allowed none.
+func (v *Verdict) IsLate() bool { return v.Doubt == Timeout || v.Doubt == RateLimited }
+
+// forNobody is the Vary of a verdict that speaks for no client.
+var forNobody = []string{"*"}
+
+// ForNobody returns the verdict as one that each client's own response must bear out.
+func (v *Verdict) ForNobody() *Verdict {
+	doubted := *v
+	doubted.Vary = forNobody
+	return &doubted
 }
+
+// SpeaksForNobody reports whether the verdict moves no client without that client's own response.
+func (v *Verdict) SpeaksForNobody() bool { return !v.Allows() || slices.Contains(v.Vary, "*") }
 
 // Size returns about how many bytes the verdict holds.
 func (v *Verdict) Size() int {
@@ -130,7 +149,7 @@ func (v *Verdict) SpeaksFor(c *Client) bool {
 // page of its own. That is so where the probe found none, was only sent away for
 // now, or found the duplicate of another path.
 func (v *Verdict) IsForStrangers() bool {
-	return v.Basis == AskedMissing || v.Basis == Gone || v.Basis == Tagged || v.Basis == AskedRedirects && !v.askedForGood
+	return v.Basis == AskedMissing || v.Basis == Gone || v.Basis == Tagged || v.Basis == Stub || v.Basis == AskedRedirects && !v.askedForGood
 }
 
 // Own is the response that a client's own request got for the asked spelling.
@@ -158,7 +177,10 @@ func (v *Verdict) BearsOut(own Own, answer *missing.Answer) bool {
 	case own.Status < http.StatusBadRequest && !setsAll(v.targetCookies, own.CookieNames()):
 		return false // the visit did something, such as signing the client in
 	case v.Basis == Tagged:
-		return own.OK() && !own.Bodiless && v.isKnownByTag(own.Response) && (own.AgreesWithProbe || v.targetText == mainTextHash(own.Response))
+		return own.OK() && !own.Bodiless && v.isKnownByTag(own.Response) && (own.AgreesWithProbe || v.hasTargetText(own.Response))
+	case v.Basis == Stub:
+		head := own.Head()
+		return own.OK() && head.IsStub && TaggedPath(own.URL, head.Canonical) == v.To
 	case own.Bodiless && own.Status < http.StatusMultipleChoices, own.Status == http.StatusNotModified:
 		return !own.HasQuery && v.askedETag != "" && v.askedETag == page.BareETag(own.Header)
 	case answer.Matches(own.Response):
@@ -178,7 +200,7 @@ func (v *Verdict) BearsOut(own Own, answer *missing.Answer) bool {
 
 // NeedsBody reports whether [Verdict.BearsOut] could be true of a 2xx that starts so, given its body.
 func (v *Verdict) NeedsBody(status int, h http.Header, answer *missing.Answer) bool {
-	return v.Allows() && (v.Basis == TargetDenied || v.target != nil || v.targetHash != 0 || v.targetTitle != "" || v.askedETag != "" || answer.CouldMatch(status, h))
+	return v.Allows() && (v.Basis == TargetDenied || v.target != nil || v.targetHash != 0 || v.targetTitle != "" || v.Basis == Stub || v.askedETag != "" || answer.CouldMatch(status, h))
 }
 
 // setsAll reports whether the target sets each of some cookies too.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
@@ -85,7 +86,8 @@ func TestVerdictTable(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			at := func(path string) canon.URL { return canon.URL{Scheme: "http", Host: "example.com", Target: path} }
-			v := NewOrigin(policy, c.origin.fetch).Check(t.Context(), Move{From: at("/a"), To: at("/a/"), Rewrite: c.rewrite})
+			v := Origin{Policy: policy, Fetch: c.origin.fetch, Missing: missing.NewMemo(c.origin.fetch).Answer}.Ask(t.Context(),
+				Question{Kind: MayRedirect, Move: Move{From: at("/a"), To: at("/a/"), Rewrite: c.rewrite}})
 			if v.Conflict != c.conflict || v.Doubt != c.doubt || (v.Advice != "") != (c.conflict != 0) {
 				t.Errorf("got conflict %q, doubt %q: %s", v.Conflict, v.Doubt, v.Advice)
 			}

@@ -1,29 +1,29 @@
 // Package edge applies a policy to live requests. It knows net/http, and reaches
 // Caddy only through [Server].
 //
-// A request goes forward only, and each step has its file:
+// [Engine.Serve] passes a clean request on. Any other becomes a visit, whose whole
+// way is in visit.go, and which goes forward only:
 //
-//	read    exchange.go  the URL as the client sent it; a clean one passes here
-//	decide  plan.go      what the policy wants, less the rules that are suspended
-//	prove   shape.go, moved.go, follow.go, and trial.go where the client goes first
+//	read    exchange.go  the URL as the client sent it
+//	decide  package plan says what to do, or which fact it needs
+//	prove   facts.go     cached verdicts and probes; first.go, where the client goes first
 //	answer  answer.go    a redirect or a rejection
-//	        forward.go   or the origin's response, with landing.go and the guard watching
-//	record  visit.go     one count and one log field, at the end
+//	        forward.go   or the origin's response, which watcher.go looks at
+//	record  record.go    one count and one log field, at the end
 package edge
 
 import (
 	"context"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/caddycanonical/caddy-canonical/internal/origin/plan"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/sitepolicy"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/server/guard"
 	"github.com/caddycanonical/caddy-canonical/internal/server/hold"
-	"github.com/caddycanonical/caddy-canonical/internal/server/landing"
 	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -35,23 +35,22 @@ type Engine struct {
 	config    rules.Config
 	server    Server
 	stats     *stats.Stats
-	landings  *landing.Table // nil where no rule acts, so that shadow mode changes nothing
+	memory    *memory
 	allowance hold.Allowance
 	prober    *probe.Prober
-	guard     *guard.Guard   // nil without one
-	sitemaps  *sitemapReader // nil unless an option names a sitemap on the origin
-	log       journal
-	stop      context.CancelFunc
+	// judge and guard are nil without the guard.
+	judge    *suspect.Judge
+	guard    *guard.Guard
+	sitemaps *sitemapReader // nil unless an option names a sitemap on the origin
+	log      journal
+	stop     context.CancelFunc
 
 	hasShadow bool // whether a rule that moves URLs is in shadow
 	// readsEveryPage reports an option that looks at the response to a canonical request.
 	readsEveryPage bool
 	addsHeaders    bool
-	// redirectLife is how long a browser may keep one of our redirects.
-	redirectLife time.Duration
-	// suspendedUntil is when the last suspension ends, in Unix nanoseconds. It
-	// saves the look-up on a site that has no conflict.
-	suspendedUntil atomic.Int64
+	// keptByBrowsers reports a cache_control that lets browsers keep our redirects.
+	keptByBrowsers bool
 }
 
 // New reads the policy's files and starts to watch them. It sends no request.
@@ -68,17 +67,15 @@ func New(policy *rules.Policy, server Server, process *Process, logger *zap.Logg
 	ctx, stop := context.WithCancel(context.Background())
 	e := &Engine{
 		policies: policies, config: config, server: server, stats: process.Stats, stop: stop,
-		allowance:    hold.Allowance{Memory: &process.Held, Limit: int64(config.HoldSize)},
-		hasShadow:    (declared^policy.Active())&^rules.Guard != 0,
-		addsHeaders:  config.Mode != "shadow" && (config.LinkHeader || config.NoVarySearch),
-		redirectLife: browserLife(config.CacheControl),
+		allowance:   hold.Allowance{Memory: &process.Held, Limit: int64(config.HoldSize)},
+		hasShadow:   (declared^policy.Active())&^rules.Guard != 0,
+		addsHeaders: config.Mode != "shadow" && (config.LinkHeader || config.NoVarySearch),
+		judge:       judge, keptByBrowsers: !hasNoStore(config.CacheControl),
 	}
-	e.readsEveryPage = e.addsHeaders || declared&rules.FollowCanonical != 0
+	e.readsEveryPage = e.addsHeaders || declared&rules.FollowCanonical != 0 && !e.site(policy.Declared(), policy.Active()&rules.FollowCanonical == 0).Silent
 	e.log.init(logger, process.Stats)
 	e.prober = probe.New(config.ProbeRate, process.Store.New(int64(config.CacheSize)), time.Duration(config.CacheTTL), process.Stats, e.log.panicked)
-	if policy.Active()&^rules.Guard != 0 {
-		e.landings = process.Landings
-	}
+	e.memory = &memory{cache: e.prober.Cache, life: e.prober.Life}
 	go policies.Watch(ctx, func(err error) {
 		logger.Warn("cannot reload redirects or listed forms; the last good list stays", zap.Error(err))
 	})
@@ -114,30 +111,27 @@ func (e *Engine) Serve(w http.ResponseWriter, r *http.Request, next Next) error 
 			return pass.resume(w, r, next)
 		}
 	}
-	var x exchange
-	var result outcome
-	defer e.record(r, &x, &result)
+	watcher := e.newWatcher(w, r)
+	x := &watcher.asked
+	var result *outcome
+	defer func() { e.record(r, result) }()
 	if !x.read(e.server, r) {
 		return next.ServeHTTP(w, r)
 	}
 	policy := e.policies.Policy()
-	if !e.isClean(policy, r, &x) {
-		v := e.newVisit(policy, r, &x)
-		defer func() { result = v.outcome }()
+	if !e.isClean(policy, r, x) {
+		v := e.newVisit(policy, r, x)
+		watcher.free()
+		result = &v.outcome
 		return v.serve(w, next)
 	}
 	if e.sitemaps != nil {
-		e.sitemaps.readIfDue(r, &x)
+		e.sitemaps.readIfDue(r, x)
 	}
-	err := next.ServeHTTP(w, r)
-	if location := w.Header()["Location"]; len(location) > 0 {
-		e.newVisit(policy, r, &x).checkLoop(x.URL, 0, location[0])
-	}
-	return err
+	return watcher.serve(next)
 }
 
-// isClean reports whether a request is certain to be passed as it is, unwatched.
-// It takes no lock and allocates nothing.
+// isClean reports whether a request is certain to be passed as it is. It takes no lock and allocates nothing.
 func (e *Engine) isClean(policy *rules.Policy, r *http.Request, x *exchange) bool {
 	if e.proxyCouldMatter(r) {
 		x.readProxy(e, r)
@@ -145,9 +139,10 @@ func (e *Engine) isClean(policy *rules.Policy, r *http.Request, x *exchange) boo
 	if e.readsEveryPage || !policy.Declared().Clean(&x.URL) {
 		return false
 	}
-	path := pathOf(x.URL.Target)
-	if e.guard != nil && !e.guard.Ignores(&x.URL, path, x.Header) {
-		return false
-	}
-	return e.landings == nil || e.landings.Find(x.URL.Host, path) == nil
+	return e.judge == nil || e.judge.Ignores(&x.URL, pathOf(x.URL.Target), x.Header)
+}
+
+// site returns what the planner needs to know of the configuration.
+func (e *Engine) site(policy *rules.Policy, inShadow bool) plan.Site {
+	return plan.Site{Policy: policy, Guard: e.judge, Silent: inShadow && e.config.Verify != rules.On}
 }

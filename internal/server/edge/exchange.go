@@ -17,17 +17,14 @@ import (
 // exchange is a request as its client sent it.
 type exchange struct {
 	rules.Request
-	// original is the server's own record of the URL, which a rewrite changes.
-	original   *url.URL
-	requestURI string
-	proxyRead  bool
+	proxyRead bool
 }
 
 // read fills in x, or reports false for a request that has no URL to judge:
 // CONNECT, "*", an empty Host, or one of Caddy's own.
 func (x *exchange) read(server Server, r *http.Request) bool {
-	x.Method, x.requestURI, x.original = server.Original(r)
-	target := x.requestURI
+	var target string
+	x.Method, target = server.Original(r)
 	if target != "" && target[0] != '/' {
 		_, target = weburl.SplitAbsolute(target)
 	}
@@ -75,8 +72,6 @@ func withTarget(u canon.URL, target string) canon.URL {
 	return u
 }
 
-func withoutQuery(u canon.URL) canon.URL { return withTarget(u, u.Path()) }
-
 // proxyOf returns how the request's trusted proxy addresses the server, or nil if it has none.
 func (x *exchange) proxyOf(r *http.Request) *probe.Proxy {
 	if x.Source == rules.FromClient {
@@ -103,6 +98,23 @@ func (x *exchange) setHost(r *http.Request, host string) {
 		r.Header.Set("X-Forwarded-Host", host)
 	} else {
 		r.Host = host
+	}
+}
+
+// rewriteQuery makes every later handler see the query of another target. What an
+// earlier handler has changed stays as that handler made it.
+func rewriteQuery(server Server, r *http.Request, target string) {
+	original := server.OriginalURL(r)
+	if r.URL.RawQuery != original.RawQuery {
+		return
+	}
+	_, originalTarget := server.Original(r)
+	wasRewritten := r.RequestURI != originalTarget
+	setQuery(r.URL, target)
+	setQuery(original, target)
+	r.RequestURI = target
+	if wasRewritten {
+		r.RequestURI = r.URL.RequestURI()
 	}
 }
 

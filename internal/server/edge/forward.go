@@ -1,176 +1,116 @@
 package edge
 
 import (
-	"context"
 	"net/http"
 
-	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/plan"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/server/guard"
+	"github.com/caddycanonical/caddy-canonical/internal/server/hold"
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
-	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
 // handler is a request on its way to the origin, waiting for its writer.
 type handler = func(http.ResponseWriter) error
 
-// forward hands a request on under the plan's URL.
-func (v *visit) forward(w http.ResponseWriter, next Next, p *plan) error {
-	v.outcome = outcome{action: stats.Of(&p.Decision), fired: p.Rules}
-	// Directives that ran before us, such as header and root, chose by the old path.
-	changesPath := !v.wasRewritten && urlbyte.Decode(p.URL.Path()) != urlbyte.Decode(v.URL.Path())
-	if v.nextIsSpent || changesPath {
-		return v.watched(v.server.StartOver(w), p, func(w http.ResponseWriter) error { return v.reenter(w, p, v.URL.Host, false) })
+// takesSecondPass reports whether a request must go through the routes again. Directives
+// before ours have judged it by its old address, and the next handler can be called only once.
+func (v *visit) takesSecondPass(a *plan.Answer) bool {
+	return v.nextIsSpent || a.Rules&^(rules.IgnoreParams|rules.SortParams) != 0
+}
+
+// writerFor returns the writer for the origin's response under an answer.
+func (v *visit) writerFor(w http.ResponseWriter, a *plan.Answer) http.ResponseWriter {
+	if v.takesSecondPass(a) {
+		return v.engine.server.StartOver(w)
 	}
-	return v.watched(w, p, func(w http.ResponseWriter) error {
-		v.nextIsSpent = true
-		v.rewriteTarget(p.URL.Target)
-		return v.sendUpstream(w, v.request, next, p)
-	})
+	return w
 }
 
-// rewriteTarget makes every later handler see another target. What an earlier
-// handler has changed stays as that handler made it.
-func (v *visit) rewriteTarget(target string) {
-	r := v.request
-	switch {
-	case target == v.URL.Target:
-	case !v.wasRewritten:
-		setTarget(r.URL, target)
-		setTarget(v.original, target)
-		r.RequestURI = target
-	case r.URL.RawQuery == v.original.RawQuery:
-		setQuery(r.URL, target)
-		setQuery(v.original, target)
-		r.RequestURI = r.URL.RequestURI()
-	}
-}
-
-// secondPass is a client's request on its second way through the routes.
-type secondPass struct {
-	visit   *visit
-	plan    *plan
-	resumed bool
-	// outer is the pass of another handler that this one is part of, or nil.
-	outer *secondPass
-}
-
-type secondPassKey struct{}
-
-// secondPassMark is kept in Request.Pattern, so that other requests are spared the look-up in their context.
-const secondPassMark = "caddy-canonical second pass"
-
-// reenter serves the request from the top of the routes, under the plan's target
-// and a host. The rest of the chain cannot be called twice, since Caddy skips the
-// handle blocks that a request has been through.
-func (v *visit) reenter(w http.ResponseWriter, p *plan, host string, quiet bool) error {
-	v.keepPristine()
+// forward hands a request on under an answer's URL. The writer comes from writerFor.
+func (v *visit) forward(w http.ResponseWriter, next Next, a plan.Answer) error {
+	v.outcome = outcomeOf(v.facts.asked.URL, &a)
+	again := v.takesSecondPass(&a)
 	v.nextIsSpent = true
-	ctx := v.request.Context()
-	outer, _ := ctx.Value(secondPassKey{}).(*secondPass)
-	pass := &secondPass{visit: v, plan: p, outer: outer}
-	second := v.pristine.Clone(context.WithValue(ctx, secondPassKey{}, pass))
-	second.Method, second.Pattern, second.RequestURI = v.Method, secondPassMark, p.URL.Target
-	setTarget(second.URL, p.URL.Target)
-	setTarget(v.original, p.URL.Target) // error routes start from it
-	if host != v.URL.Host {
-		v.setHost(second, host)
+	if again {
+		return v.startSecondPass(w, &a)
 	}
-	return v.server.Reenter(w, v.request, second, quiet)
+	if a.Action == rules.Rewrite {
+		rewriteQuery(v.engine.server, v.request, a.URL.Target)
+	}
+	return v.sendUpstream(w, v.request, next, &a)
 }
 
-// secondPassOf returns the pass that this engine began for a request, or nil.
-func (e *Engine) secondPassOf(r *http.Request) *secondPass {
-	pass, _ := r.Context().Value(secondPassKey{}).(*secondPass)
-	for pass != nil && pass.visit.Engine != e {
-		pass = pass.outer
+// sendUpstream calls the rest of the chain. The response comes back through each of
+// these that the request needs: the watcher, shadow's copy, the guard, the reading
+// of its head, and the header edits.
+func (v *visit) sendUpstream(w http.ResponseWriter, r *http.Request, next Next, a *plan.Answer) error {
+	e, asked, policy := v.engine, &v.facts.asked, v.facts.site.Policy
+	if e.sitemaps != nil {
+		upstream := *asked
+		upstream.URL = a.URL
+		e.sitemaps.readIfDue(r, &upstream)
 	}
-	return pass
-}
-
-// resume goes on where the first pass left off.
-func (pass *secondPass) resume(w http.ResponseWriter, r *http.Request, next Next) error {
-	if pass.resumed {
-		return next.ServeHTTP(w, r) // another handler has sent the request round once more
+	send := func(w http.ResponseWriter) error {
+		watcher := e.newWatcher(w, r)
+		watcher.asked, watcher.upstream = *asked, a
+		return watcher.serve(next)
 	}
-	pass.resumed = true
-	v := pass.visit
-	undo := v.server.Rejoin(v.request, r)
-	defer undo()
-	return v.sendUpstream(w, r, next, pass.plan)
-}
-
-// sendUpstream calls the rest of the chain, through the guard and the header
-// edits. A request that needs neither keeps its writer.
-func (v *visit) sendUpstream(w http.ResponseWriter, r *http.Request, next Next, p *plan) error {
-	if p.URL.Host != v.URL.Host {
-		v.setHost(r, p.URL.Host)
+	if v.shadow != nil {
+		send = v.shadow.copying(a.URL, send)
 	}
-	if v.sitemaps != nil {
-		x := v.exchange
-		x.URL = p.URL
-		v.sitemaps.readIfDue(r, &x)
+	edits := headerEdits{policy: policy, asked: asked.Request, upstream: a, noVarySearch: e.addsHeaders && e.config.NoVarySearch}
+	if e.guard != nil && asked.isGetOrHead() {
+		edits.noIndex = v.noteEndless(a)
+		send = v.guarded(r, a, send)
 	}
-	var suspicion, endless string
-	if v.guard != nil && v.isGetOrHead() {
-		suspicion, endless = v.guard.SuspectRequest(p.URL, v.Header), v.guard.NoIndex(p.URL)
-	}
-	noIndex := endless != "" && v.noteEndless(p.URL, endless)
-
-	send := func(w http.ResponseWriter) error { return next.ServeHTTP(w, r) }
-	if suspicion != "" && len(r.Header["Upgrade"]) == 0 {
-		send = v.guarded(r, p, suspicion, send)
-	}
-	if v.addsHeaders && v.config.LinkHeader {
-		send = v.withLinkHeader(p, send)
-	}
-	edits := headerEdits{visit: v, plan: p, noIndex: noIndex}
+	send = v.readingHead(a.URL, send)
 	if edits.isNeeded() {
-		w = edits.wrap(w)
+		edits.Wrapper = hold.Wrapper{ResponseWriter: w}
+		w = new(edits)
 	}
-	v.undone = nil
-	err := send(w)
-	if location := edits.originLocation(w.Header()); location != "" {
-		v.checkLoop(p.URL, p.skipped, location)
-	}
-	return err
+	return send(w)
 }
 
 // noteEndless counts a page past facets or calendar, and reports whether it is to get noindex.
-func (v *visit) noteEndless(u canon.URL, reason string) bool {
-	if v.guardActs() {
+func (v *visit) noteEndless(a *plan.Answer) bool {
+	e, asked := v.engine, &v.facts.asked
+	reason := e.guard.NoIndex(a.URL)
+	switch {
+	case reason == "":
+	case v.guardActs():
 		v.outcome.noIndex = true
-		return true
+	case !e.guard.RefusesEndless() || !suspect.IsKeptOut(asked.Header, asked.URL.Host):
+		e.recordShadow(v.request.RemoteAddr, outcome{action: stats.NoIndex, fired: rules.Guard, asked: a.URL, reason: reason})
 	}
-	if !v.guard.RefusesEndless() || !suspect.IsKeptOut(v.Header, v.URL.Host) {
-		v.stats.Request(v.request.RemoteAddr, stats.WouldNoIndex, rules.Guard)
-		v.log.wouldGuard("would noindex", u, reason, 0)
-	}
-	return false
+	return v.outcome.noIndex
 }
 
-// guarded puts a suspect's handler under the guard.
-func (v *visit) guarded(r *http.Request, p *plan, reason string, send handler) handler {
-	visit := guard.Visit{
-		Request: r, URL: p.URL, Entrance: v.entrance(), Clock: &v.clock, ErrorRoutes: v.server.HasErrorRoutes(r),
-		IsNotFound: func(err error) bool { return v.server.StatusOf(err) == http.StatusNotFound },
+// guarded puts a handler under the guard, if the request is a suspect.
+func (v *visit) guarded(r *http.Request, a *plan.Answer, send handler) handler {
+	e, asked := v.engine, &v.facts.asked
+	reason := e.guard.SuspectRequest(a.URL, asked.Header)
+	if reason == "" || len(r.Header["Upgrade"]) > 0 {
+		return send
 	}
+	suspected := guard.Visit{
+		Request: r, URL: a.URL, Entrance: v.facts.entrance(), Clock: &v.facts.clock, ErrorRoutes: e.server.HasErrorRoutes(r),
+		MayRepeat:  v.facts.CanRewrite(asked.URL.Host),
+		IsNotFound: func(err error) bool { return e.server.StatusOf(err) == http.StatusNotFound },
+	}
+	refusal := outcome{action: stats.Refuse, fired: rules.Guard, asked: asked.URL, reason: reason, status: e.config.Guard.Status}
 	if !v.guardActs() {
 		client := r.RemoteAddr
 		return func(w http.ResponseWriter) error {
-			return v.guard.Shadow(w, visit, send, func() {
-				v.stats.Request(client, stats.WouldRefuse, rules.Guard)
-				v.stats.Refused(stats.WouldRefuse, v.URL)
-				v.log.wouldGuard("would refuse", v.URL, reason, v.config.Guard.Status)
-			})
+			return e.guard.Shadow(w, suspected, send, func() { e.recordShadow(client, refusal) })
 		}
 	}
 	return func(w http.ResponseWriter) error {
-		refused, err := v.guard.Enforce(w, visit, send)
+		refused, err := e.guard.Enforce(w, suspected, send)
 		if refused {
-			v.outcome.action, v.outcome.fired = stats.Refuse, p.Rules|rules.Guard
-			v.log.checkCacheControl("no-store", w.Header())
+			v.outcome.action, v.outcome.fired = stats.Refuse, a.Rules|rules.Guard
+			e.log.checkCacheControl("no-store", w.Header())
 		}
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/plan"
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
@@ -26,6 +26,8 @@ type journal struct {
 
 	// Each of these warnings is given once for a configuration.
 	untrustedWarning, loopWarning, cacheControlWarning sync.Once
+	// rewriteWarnings holds the obstacles to a rewrite that have been named. A configuration has only a few.
+	rewriteWarnings sync.Map
 	// proxyRedirects watches for a proxy that scheme https sends round in circles.
 	proxyRedirects repeatCounter
 }
@@ -43,37 +45,29 @@ func (j *journal) admit(limiter *rate.Limiter) bool {
 	return allowed
 }
 
-func (j *journal) would(asked canon.URL, d *rules.Decision, verified bool) {
+// would logs an outcome that only a rule in shadow led to.
+func (j *journal) would(o *outcome) {
 	if !j.admit(j.shadow) {
 		return
 	}
-	fields := []zap.Field{zap.String("url", asked.String())}
-	switch d.Action {
-	case rules.Redirect:
-		fields = append(fields, zap.String("location", d.Location), zap.Int("status", d.Status), zap.Bool("verified", verified))
-	case rules.Rewrite:
-		fields = append(fields, zap.String("upstream", d.URL.String()), zap.Bool("verified", verified))
-	default:
-		fields = append(fields, zap.Int("status", d.Status))
+	fields := []zap.Field{zap.Stringer("url", o.asked)}
+	switch o.action {
+	case stats.Redirect:
+		fields = append(fields, zap.String("location", o.location), zap.Bool("verified", o.isVerified))
+	case stats.Rewrite:
+		fields = append(fields, zap.Stringer("upstream", o.to), zap.Bool("verified", o.isVerified))
+	case stats.Refuse, stats.NoIndex:
+		fields = append(fields, zap.String("reason", o.reason))
 	}
-	j.logger.Info("would "+d.Action.String(), append(fields, rulesField(d.Rules))...)
+	if o.status != 0 {
+		fields = append(fields, zap.Int("status", o.status))
+	}
+	j.logger.Info("would "+o.action.String(), append(fields, rulesField(o.fired))...)
 }
 
-// wouldGuard leaves out a status of 0.
-func (j *journal) wouldGuard(message string, u canon.URL, reason string, status int) {
-	if !j.admit(j.shadow) {
-		return
-	}
-	fields := []zap.Field{zap.String("url", u.String()), zap.String("reason", reason), rulesField(rules.Guard)}
-	if status != 0 {
-		fields = append(fields, zap.Int("status", status))
-	}
-	j.logger.Info(message, fields...)
-}
-
-func (j *journal) conflict(kind verify.Conflict, from, to canon.URL, fired rules.Set, advice string) {
-	j.logger.Warn("conflict", zap.Stringer("kind", kind), zap.Stringer("url", from), zap.Stringer("location", to),
-		rulesField(fired), zap.String("advice", advice))
+func (j *journal) conflict(c *plan.Conflict) {
+	j.logger.Warn("conflict", zap.Stringer("kind", c.Kind), zap.Stringer("url", c.From), zap.Stringer("location", c.To),
+		rulesField(c.Rules), zap.String("advice", c.Advice))
 }
 
 func (j *journal) panicked(err error) { j.logger.Error("background work failed", zap.Error(err)) }

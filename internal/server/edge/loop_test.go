@@ -85,7 +85,6 @@ func TestNoOriginThatEndsByItselfIsMadeToLoop(t *testing.T) {
 	t.Parallel()
 	process := newTestProcess(t)
 	rapid.Check(t, func(t *rapid.T) {
-		process.Landings.Clear()
 		s := newSite(t, process, drawConfig(t), drawOrigin(t))
 		defer s.engine.Close()
 		part := func(values ...string) string { return rapid.SampledFrom(values).Draw(t, "part") }

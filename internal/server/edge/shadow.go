@@ -4,6 +4,9 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/plan"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
 	"github.com/caddycanonical/caddy-canonical/internal/server/hold"
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
@@ -11,117 +14,122 @@ import (
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
-// carryOutAndShadow carries out the plan of the rules that act, and logs what the
-// rules in shadow would have changed. Nothing is held for those, and their probes
-// follow the response.
-func (v *visit) carryOutAndShadow(w http.ResponseWriter, next Next, done *plan) error {
-	shadow := v.shadowVisit()
-	would := shadow.decide(0)
-	mayProbe := shadow.mayProbeInShadow(&would, done)
-	meetsLine := len(shadow.moves(0)) > 0
-	waitsForResponse := mayProbe || meetsLine
-	if !waitsForResponse && differs(&would.Decision, &done.Decision) {
-		shadow.logShadowDecision(shadow.plan(), &done.Decision)
-	}
-	if !waitsForResponse && would.Rules&rules.HexCase == 0 {
-		return v.carryOut(w, next, done)
-	}
-
-	// The judgement may outlast the request, whose parts later handlers own.
-	shadow.request = v.request.Clone(v.request.Context())
-	shadow.Header, shadow.way = shadow.request.Header, v.entrance()
-	seen := hold.NewCopy(w, v.allowance, func(status int, h http.Header) int {
-		if mayProbe && (would.Unshaped != "" || meetsLine || shadow.mayFollowTag(&would)) {
-			return hold.MaxBody
-		}
-		return startOfHTML(status, h)
-	})
-	handedOver := false
-	defer func() {
-		if !handedOver {
-			seen.Close()
-		}
-	}()
-	err := v.carryOut(seen, next, done)
-	if seen.Status == 0 {
-		seen.Head = w.Header().Clone()
-	}
-	judge := func() {
-		own := shadow.ownResponse(&seen.Record, done.URL, err)
-		if own.OK() && own.IsHTML() {
-			shadow.checkTag(own.Head(), nil)
-		}
-		if waitsForResponse {
-			shadow.judgeInShadow(own, done)
-		}
-	}
-	if !mayProbe {
-		judge()
-		return err
-	}
-	handedOver = v.prober.Later(func() {
-		defer seen.Close()
-		judge()
-	})
-	if !handedOver {
-		v.stats.Unverified(verify.RateLimited)
-	}
-	return err
+// shadow runs the planner a second time for a request, under the policy that would hold if
+// no rule were in shadow. Nothing is held for it: where the planner wants the client's
+// own response it gets a copy of the real one, and its probes follow that response.
+type shadow struct {
+	facts facts
+	// step is the planner's last.
+	step plan.Step
+	// seen is the copy of the origin's response to url, and err is its handler's error.
+	seen *hold.Copy
+	url  canon.URL
+	err  error
 }
 
-// shadowVisit returns the same request under the policy that would hold if no rule were in shadow.
-func (v *visit) shadowVisit() *visit {
-	return &visit{
-		Engine: v.Engine, exchange: v.exchange, request: v.request, policy: v.policy.Declared(), ctx: context.Background(),
-		wasRewritten: v.wasRewritten, way: v.way, isShadow: true,
+// startShadow returns nil if what the rules in shadow would do is known at once, and has been logged.
+func (e *Engine) startShadow(r *http.Request, enforced *facts, done *plan.Step) *shadow {
+	s := &shadow{}
+	s.facts.init(e, e.site(enforced.site.Policy.Declared(), true), r, &enforced.asked)
+	s.step = s.facts.next()
+	if s.step.Need == plan.Nothing && done.Need == plan.Nothing {
+		s.record(outcomeOf(s.facts.asked.URL, &done.Answer))
+		return nil
+	}
+	s.facts.keepRequest()
+	s.facts.entrance()
+	s.facts.ctx = context.Background() // the judgement may outlast the request
+	return s
+}
+
+// copying keeps as much of the first response from the origin as the planner could ask for.
+func (s *shadow) copying(u canon.URL, send handler) handler {
+	if s.seen != nil {
+		return send
+	}
+	return func(w http.ResponseWriter) error {
+		s.url, s.seen = u, hold.NewCopy(w, s.facts.engine.allowance, s.bytesToCopy)
+		s.err = send(s.seen)
+		if s.seen.Status == 0 {
+			s.seen.Head = w.Header().Clone()
+		}
+		return s.err
 	}
 }
 
-// mayProbeInShadow reports whether planning a shadow visit could wait for the origin, which its client must not.
-func (v *visit) mayProbeInShadow(would, done *plan) bool {
-	switch {
-	case would.Unshaped != "":
-		return true
-	case would.Rules&rules.Reshaping != 0 && v.guard != nil && v.guard.Suspect(would.URL) != "":
-		return true
-	case v.config.Verify != rules.On:
-		return false
-	case would.Rules&(rules.Host|rules.WWW) != 0 || len(v.moves(0)) > 0:
-		return true
+// bytesToCopy spares a response whose status and header settle the matter, as most pages' do.
+func (s *shadow) bytesToCopy(status int, h http.Header) int {
+	if s.step.Need == plan.OwnResponse {
+		s.facts.own = &plan.Own{Response: &page.Response{URL: s.url, Status: status, Header: h}, Tag: s.facts.knownTag(s.url, h)}
+		s.step = s.facts.next()
 	}
-	tagRuleActs := v.policies.Policy().Active()&rules.FollowCanonical != 0
-	return (!tagRuleActs || differs(&would.Decision, &done.Decision)) && v.mayFollowTag(would)
+	if s.step.Need == plan.Nothing {
+		return 0
+	}
+	return hold.MaxBody
 }
 
-// judgeInShadow plans as if the rules acted, with the response that the client has had as its own.
-func (v *visit) judgeInShadow(own *ownResponse, done *plan) {
-	if own.Status != http.StatusOK && secret.MayBeIn(v.URL.Path()) && v.decide(0).Unshaped != "" {
-		// The client may be on its way to the link right now, by the origin's own redirect.
-		v.stats.Unverified(verify.Secret)
-		v.skipped |= rules.Shape
-	}
-	p := v.plan()
-	if p.trial != nil {
-		better, givesWay := p.trial.conclude(own)
-		if givesWay {
-			p = better
-		}
-	}
-	v.logShadowDecision(p, &done.Decision)
-}
-
-func differs(would, done *rules.Decision) bool {
-	return would.Action != rules.Pass && (would.Action != done.Action || would.URL != done.URL)
-}
-
-func (v *visit) logShadowDecision(would plan, done *rules.Decision) {
-	if !differs(&would.Decision, done) {
+// finish logs what the rules in shadow would have changed, given what was done. It does nothing for a nil shadow.
+func (s *shadow) finish(done *outcome) {
+	if s == nil {
 		return
 	}
-	action := stats.Of(&would.Decision).Would()
-	v.stats.Request(v.request.RemoteAddr, action, would.Rules)
-	if would.Action == rules.Redirect {
-		v.stats.Redirected(action, v.URL, would.URL, would.Rules)
+	e, enforced := s.facts.engine, *done
+	judge := func() {
+		defer s.free()
+		s.conclude()
+		s.record(enforced)
 	}
-	v.log.would(v.URL, &would.Decision, would.verdict != nil)
+	switch {
+	case s.step.Need == plan.Nothing, s.facts.site.Silent && s.step.Need == plan.OwnResponse:
+		judge() // it has no probe to wait for
+	case !e.prober.Later(judge):
+		s.free()
+		e.stats.Unverified(verify.RateLimited)
+	}
+}
+
+func (s *shadow) free() {
+	if s.seen != nil {
+		s.seen.Close()
+	}
+}
+
+// conclude drives the planner to its answer, now that the client has had its response.
+func (s *shadow) conclude() {
+	f := &s.facts
+	for ; s.step.Need != plan.Nothing; s.step = f.next() {
+		switch q := &s.step.Question; {
+		case s.step.Need != plan.Verdict && s.step.Need != plan.Missing:
+			f.own = s.ownResponse()
+		case s.step.Need == plan.Verdict && secret.MayBeIn(q.From.Target) && (s.seen == nil || s.seen.Status != http.StatusOK):
+			// The client may be on its way to the link right now, by a redirect.
+			f.learn(q, &verify.Verdict{Doubt: verify.Secret})
+		default:
+			f.await(&s.step, f.start(&s.step))
+		}
+	}
+}
+
+// ownResponse has no status if the rules that act have answered the client themselves.
+// Shadow mode repeats no request, so it takes a handler's error at its word.
+func (s *shadow) ownResponse() *plan.Own {
+	if s.seen == nil {
+		return &plan.Own{Response: &page.Response{URL: s.facts.asked.URL}, HasBody: true}
+	}
+	own := s.facts.engine.ownResponse(s.facts.request, &s.seen.Record, s.url, s.err)
+	own.GoesToErrorRoutes = false
+	if s.facts.site.Policy.Active()&rules.FollowCanonical != 0 && own.Status == http.StatusOK && own.IsHTML() {
+		own.Tag = s.facts.rememberTag(s.url, own.Header, own.Head().Canonical)
+	}
+	return own
+}
+
+func (s *shadow) record(done outcome) {
+	f := &s.facts
+	f.report(&s.step.Findings)
+	would := outcomeOf(f.asked.URL, &s.step.Answer)
+	if would.action != stats.Pass && would.action != stats.Exempt && (would.action != done.action || would.to != done.to) {
+		f.engine.recordShadow(f.request.RemoteAddr, would)
+	}
 }

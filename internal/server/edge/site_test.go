@@ -1,7 +1,6 @@
 package edge
 
 import (
-	"context"
 	"net/http"
 	"net/url"
 	"testing"
@@ -46,13 +45,6 @@ func newSiteOf(t fataler, process *Process, policy *rules.Policy, origin http.Ha
 	return s
 }
 
-type originalKey struct{}
-
-type original struct {
-	requestURI string
-	url        *url.URL
-}
-
 type originHandler http.HandlerFunc
 
 func (h originHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) error {
@@ -61,29 +53,27 @@ func (h originHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	r = r.WithContext(context.WithValue(r.Context(), originalKey{}, original{r.RequestURI, new(*r.URL)}))
 	_ = s.engine.Serve(w, r, originHandler(s.origin))
 }
 
-func (*site) Original(r *http.Request) (string, string, *url.URL) {
-	o := r.Context().Value(originalKey{}).(original)
-	return r.Method, o.requestURI, o.url
-}
-
-func (*site) Trusted(*http.Request) bool               { return false }
-func (*site) ClientIP(r *http.Request) string          { return r.RemoteAddr }
-func (s *site) QuietRoutes(*http.Request) http.Handler { return s }
-func (*site) HasErrorRoutes(*http.Request) bool        { return false }
-func (*site) StatusOf(error) int                       { return http.StatusInternalServerError }
-func (*site) Rejoin(_, _ *http.Request) func()         { return func() {} }
-func (*site) Annotate(*http.Request, rules.Set)        {}
+func (*site) Original(r *http.Request) (string, string)    { return r.Method, r.RequestURI }
+func (*site) OriginalURL(r *http.Request) *url.URL         { return r.URL }
+func (*site) Trusted(*http.Request) bool                   { return false }
+func (*site) ClientIP(r *http.Request) string              { return r.RemoteAddr }
+func (s *site) QuietRoutes(*http.Request) http.Handler     { return s }
+func (*site) HasErrorRoutes(*http.Request) bool            { return false }
+func (*site) StatusOf(error) int                           { return http.StatusInternalServerError }
+func (*site) Rejoin(_, _ *http.Request) func()             { return func() {} }
+func (*site) Annotate(*http.Request, rules.Set)            {}
+func (*site) Admits(*http.Request, string) bool            { return true }
+func (*site) RewriteObstacle(*http.Request, string) string { return "" }
 
 func (*site) StartOver(w http.ResponseWriter) http.ResponseWriter {
 	clear(w.Header())
 	return w
 }
 
-func (s *site) Reenter(w http.ResponseWriter, _, second *http.Request, _ bool) error {
+func (s *site) Reenter(w http.ResponseWriter, _, second *http.Request) error {
 	s.ServeHTTP(w, second)
 	return nil
 }

@@ -1,139 +1,114 @@
 package edge
 
 import (
-	"context"
 	"net/http"
 
-	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/plan"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
-	"github.com/caddycanonical/caddy-canonical/internal/server/patience"
-	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
 // visit is one request that is not clean, from its decision to its answer.
 type visit struct {
-	*Engine
-	exchange
+	engine *Engine
+	// request is the one that the next handler gets.
 	request *http.Request
-	policy  *rules.Policy
-	// ctx ends the waiting for probes.
-	ctx   context.Context
-	clock patience.Clock
-	// wasRewritten reports that an earlier handler has changed the target.
-	wasRewritten bool
-	// skipped holds the rules that are left out of each decision, since they would do harm here.
-	skipped rules.Set
-
-	// way is the entrance for probes. Until it is needed, only its Proxy is set.
-	way probe.Entrance
-	// pristine is the request before later handlers had it, kept where it may be sent again.
-	pristine *http.Request
+	// facts holds the request as it came, and what has been learned for it.
+	facts facts
 	// nextIsSpent reports that the rest of the chain has been called.
 	nextIsSpent bool
-	// undone is set when the origin's last response was a redirect that the policy would send back.
-	undone *suspension
-	// dueSuspension is one for a canonical tag, which this response is to confirm or end.
-	dueSuspension *suspension
-	// isShadow reports a visit that only finds out what the rules in shadow would have done.
-	isShadow bool
-
+	// trial is set while the client goes first.
+	trial *trial
+	// shadow is nil unless a rule in shadow waits for the origin's response.
+	shadow  *shadow
 	outcome outcome
 }
 
-// outcome is what was done with a request. The zero value is a pass.
-type outcome struct {
-	action stats.Action
-	fired  rules.Set
-	// to is where a redirect leads.
-	to      canon.URL
-	noIndex bool
-	// isEndless reports a refusal for facets or calendar.
-	isEndless bool
-}
-
 func (e *Engine) newVisit(policy *rules.Policy, r *http.Request, x *exchange) *visit {
-	x.readProxy(e, r)
-	return &visit{
-		Engine: e, exchange: *x, request: r, policy: policy, ctx: r.Context(),
-		wasRewritten: r.RequestURI != x.requestURI || r.URL.Path != x.original.Path,
-		way:          probe.Entrance{Proxy: x.proxyOf(r)},
-	}
+	v := &visit{engine: e, request: r}
+	v.facts.init(e, e.site(policy, false), r, x)
+	return v
 }
 
-func (v *visit) entrance() probe.Entrance {
-	if v.way.Routes == nil {
-		v.way = v.entranceOf(v.request, v.way.Proxy)
-	}
-	return v.way
-}
-
+// serve is a request's whole way.
 func (v *visit) serve(w http.ResponseWriter, next Next) error {
 	if v.refuseEndless(w) {
 		return nil
 	}
-	p := v.plan()
-	if v.hasShadow && p.Action != rules.Reject {
-		return v.carryOutAndShadow(w, next, &p)
+	step := v.facts.settle()
+	if v.engine.hasShadow && step.Action != rules.Reject {
+		v.shadow = v.engine.startShadow(v.request, &v.facts, &step)
+		defer v.shadow.finish(&v.outcome)
 	}
-	return v.carryOut(w, next, &p)
-}
-
-// carryOut answers as a plan says.
-func (v *visit) carryOut(w http.ResponseWriter, next Next, p *plan) error {
-	switch {
-	case p.Action == rules.Redirect:
-		v.redirect(w, p)
-		return nil
-	case p.Action == rules.Reject:
-		v.reject(w, &p.Decision)
-		return nil
-	case p.trial != nil:
-		return v.runTrial(w, next, p)
+	if step.Need == plan.OwnResponse {
+		var err error
+		step, err = v.goFirst(w, next, step.Answer)
+		if step.Stands {
+			v.facts.report(&step.Findings)
+			return err
+		}
 	}
-	return v.forward(w, next, p)
+	v.facts.report(&step.Findings)
+	return v.answer(w, next, &step.Answer)
 }
 
 // refuseEndless answers a page past facets or calendar under "endless refuse". It
 // comes before every probe, so that the origin sees nothing of such a crawl.
 func (v *visit) refuseEndless(w http.ResponseWriter) bool {
-	if v.guard == nil || !v.guard.RefusesEndless() || !v.isGetOrHead() {
+	e, asked := v.engine, &v.facts.asked
+	if e.guard == nil || !e.guard.RefusesEndless() || !asked.isGetOrHead() {
 		return false
 	}
-	u, _ := v.policy.Declared().Canonical(v.URL, rules.Redirects)
-	reason := v.guard.NoIndex(u)
-	if reason == "" || !suspect.IsKeptOut(v.Header, v.URL.Host) {
+	u, _ := v.facts.site.Policy.Declared().Canonical(asked.URL, rules.Redirects)
+	reason := e.guard.NoIndex(u)
+	if reason == "" || !suspect.IsKeptOut(asked.Header, asked.URL.Host) {
 		return false
 	}
-	if v.policy.Active()&rules.Guard == 0 {
-		v.stats.Request(v.request.RemoteAddr, stats.WouldRefuse, rules.Guard)
-		v.log.wouldGuard("would refuse", v.URL, reason, v.config.Guard.Status)
+	refusal := outcome{action: stats.Refuse, fired: rules.Guard, asked: asked.URL, reason: reason, status: e.config.Guard.Status, isEndless: true}
+	if !v.guardActs() {
+		e.recordShadow(v.request.RemoteAddr, refusal)
 		return false
 	}
-	v.outcome = outcome{action: stats.Refuse, fired: rules.Guard, isEndless: true}
-	v.guard.RefuseEndless(w, v.Method, v.URL.Target)
-	v.log.checkCacheControl("no-store", w.Header())
+	v.outcome = refusal
+	e.guard.RefuseEndless(w, asked.Method, asked.URL.Target)
+	e.log.checkCacheControl("no-store", w.Header())
 	return true
 }
 
-// record is the one place where a request is counted and gets its log field.
-func (e *Engine) record(r *http.Request, x *exchange, o *outcome) {
-	if o.action == stats.Refuse {
-		e.stats.Request(r.RemoteAddr, o.action, rules.Guard)
-	} else {
-		e.stats.Request(r.RemoteAddr, o.action, o.fired)
+func (v *visit) guardActs() bool { return v.facts.site.Policy.Active()&rules.Guard != 0 }
+
+// answer carries out the planner's answer.
+func (v *visit) answer(w http.ResponseWriter, next Next, a *plan.Answer) error {
+	e, asked := v.engine, &v.facts.asked
+	e.memory.noteMove(&v.facts.way, a, !e.keptByBrowsers)
+	if a.Action != rules.Redirect && a.Action != rules.Reject {
+		return v.forward(v.writerFor(w, a), next, *a)
 	}
-	if o.noIndex {
-		e.stats.Request(r.RemoteAddr, stats.NoIndex, rules.Guard)
+	v.outcome = outcomeOf(asked.URL, a)
+	if own := v.facts.own; own != nil {
+		carryCookies(w.Header(), own.Header)
 	}
-	switch {
-	case o.action == stats.Pass || o.action == stats.Exempt:
-		return
-	case o.action == stats.Redirect:
-		e.stats.Redirected(o.action, x.URL, o.to, o.fired)
-	case o.action == stats.Refuse && !o.isEndless:
-		e.stats.Refused(o.action, x.URL)
+	if a.Action == rules.Reject {
+		writeRejection(w, &a.Decision)
+		return nil
 	}
-	e.server.Annotate(r, o.fired)
+	cacheControl := e.config.CacheControl
+	if a.IsPersonal || v.facts.own != nil && e.keptByBrowsers {
+		cacheControl = "no-store"
+	}
+	if a.Rules&rules.Scheme != 0 {
+		e.log.movedToHTTPS(v.request, asked.URL, asked.Source != rules.FromClient)
+	}
+	writeRedirect(w, a, cacheControl)
+	e.log.checkCacheControl(cacheControl, w.Header())
+	return nil
+}
+
+// carryCookies gives an answer the cookies of the response that it replaces. The
+// origin takes them for sent, and may have ended the session that the client had.
+func carryCookies(answer, replaced http.Header) {
+	if cookies := replaced["Set-Cookie"]; len(cookies) > 0 {
+		answer["Set-Cookie"] = cookies
+	}
 }

@@ -69,3 +69,10 @@ func (j *journal) checkCacheControl(ours string, sent http.Header) {
 			zap.String("ours", ours), zap.String("sent", final))
 	})
 }
+
+// lostRewrite names what keeps a rewrite from being made, once for each obstacle.
+func (j *journal) lostRewrite(obstacle string) {
+	if _, named := j.rewriteWarnings.LoadOrStore(obstacle, true); !named {
+		j.logger.Warn("cannot rewrite, so such a request gets a 307 or passes as it came: " + obstacle)
+	}
+}

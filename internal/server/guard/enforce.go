@@ -18,6 +18,7 @@ const matchingPause = time.Second
 func (g *Guard) Enforce(w http.ResponseWriter, request Visit, handler func(http.ResponseWriter) error) (refused bool, err error) {
 	v := g.newVisit(request)
 	v.isNavigation, v.isSubresource = isNavigation(v.Request.Header), suspect.WantsSubresource(v.Request.Header)
+	v.before = w.Header().Clone()
 	held := hold.New(w, g.allowance, v.Clock, v.judge)
 	defer held.Close()
 	err = held.Run(handler)
@@ -60,8 +61,7 @@ func (v *visit) refuseIfCatchAll(w http.ResponseWriter, held *hold.Response, cat
 			v.noteOtherPage(catchAll, &held.Record)
 			return false
 		}
-		held.Discard()
-		hold.SetHeader(w, held.Head)
+		held.Discard(held.Head)
 		v.refuse(w, held.Body)
 		return true
 	}
@@ -72,7 +72,7 @@ func (v *visit) refuseIfCatchAll(w http.ResponseWriter, held *hold.Response, cat
 	if whole == nil {
 		return false
 	}
-	held.Discard()
+	held.Discard(v.before)
 	// The headers are the page's own, since a nonce in one must match the body.
 	maps.Copy(w.Header(), whole.Header)
 	v.refuse(w, whole.Body)

@@ -9,10 +9,8 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/missing"
-	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
-	"github.com/caddycanonical/caddy-canonical/internal/server/cache"
 	"github.com/caddycanonical/caddy-canonical/internal/server/hold"
 	"github.com/caddycanonical/caddy-canonical/internal/server/patience"
 	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
@@ -63,42 +61,13 @@ func (g *Guard) recheck(e probe.Entrance, scope missing.Scope, section *probe.Se
 	}
 }
 
-// anonymousAnswer is whether a stranger's GET of a path gets the catch-all.
-type anonymousAnswer struct{ isCatchAll, isFault bool }
-
-// Size implements [cache.Value].
-func (anonymousAnswer) Size() int { return 8 }
-
-// askAnonymously reports whether a probe of the path gets the catch-all, and whether one could tell.
-func (g *Guard) askAnonymously(ctx context.Context, clock *patience.Clock, e probe.Entrance, u canon.URL, catchAll *missing.CatchAll) (isCatchAll, known bool) {
-	u.Target = u.Path()
-	if secret.MayBeIn(u.Target) {
-		return false, false
-	}
-	pending := g.prober.Ask(e, e.Key("is catch-all", u), func(ctx context.Context, fetch page.Fetch) cache.Result {
-		r, err := fetch(ctx, u)
-		if err != nil || page.IsFault(r.Status) {
-			return cache.Result{Value: anonymousAnswer{isFault: true}, Life: g.prober.LifeOf(verify.Fault)}
-		}
-		return cache.Result{Value: anonymousAnswer{isCatchAll: catchAll.Matches(r)}, Life: g.prober.Life}
-	})
-	value, _ := pending.Wait(ctx, clock)
-	answer, came := value.(anonymousAnswer)
-	return answer.isCatchAll, came && !answer.isFault
-}
-
-// MayRefuse reports whether a visitor to the URL could be refused, in which case
-// no other shape of it is redirected there on the operator's word alone.
-func (g *Guard) MayRefuse(ctx context.Context, clock *patience.Clock, e probe.Entrance, u canon.URL) bool {
-	if g.Suspect(u) == "" {
+// givesStrangersCatchAll reports whether a probe of the path gets the catch-all.
+func (g *Guard) givesStrangersCatchAll(ctx context.Context, clock *patience.Clock, e probe.Entrance, u canon.URL) bool {
+	q := verify.About(verify.IsCatchAll, u)
+	if secret.MayBeIn(q.From.Target) {
 		return false
 	}
-	scope := missing.ExactScopeOf(u)
-	value, _ := g.prober.Section(e, scope).Wait(ctx, clock)
-	catchAll := probe.SectionOf(value).Answer.CatchAllFor(scope, u.Path())
-	if catchAll == nil {
-		return false
-	}
-	isCatchAll, known := g.askAnonymously(ctx, clock, e, u, catchAll)
-	return isCatchAll || !known
+	value, _ := g.prober.Ask(e, e.Key(string(q.Kind), u), g.prober.JobFor(e, verify.Origin{Policy: g.policy}, q)).Wait(ctx, clock)
+	verdict, came := value.(*verify.Verdict)
+	return came && verdict.Allows()
 }

@@ -70,7 +70,7 @@ func (a *app) visit(method, path string, header ...string) (Visit, func(http.Res
 		r.Header.Set(header[0], header[1])
 	}
 	v := Visit{
-		Request: r, URL: canon.URL{Scheme: "http", Host: r.Host, Target: path}, Entrance: probe.Entrance{Routes: a},
+		Request: r, URL: canon.URL{Scheme: "http", Host: r.Host, Target: path}, Entrance: probe.Entrance{Routes: a}, MayRepeat: true,
 		Clock: &patience.Clock{}, IsNotFound: func(error) bool { return true },
 	}
 	return v, func(w http.ResponseWriter) error {

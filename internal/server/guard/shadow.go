@@ -7,6 +7,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
 	"github.com/caddycanonical/caddy-canonical/internal/server/hold"
 	"github.com/caddycanonical/caddy-canonical/internal/server/patience"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 )
 
 // Shadow runs a suspect's handler, and changes and delays nothing. Where
@@ -73,10 +74,9 @@ func (v *visit) wasCatchAll(seen *hold.Record, goesToErrorRoutes bool) bool {
 		return false
 	}
 	// Shadow repeats no client's request, so it can speak only for anonymous ones.
-	client := verify.Client{Header: v.pristine.Header, HasQuery: v.URL.Query() != ""}
+	client := verify.Client{Header: v.pristine.Header, HasQuery: match.HasOtherThanTracking(v.URL.Query())}
 	if catchAll == nil || !client.IsStranger() || !goesToErrorRoutes && !couldHide(catchAll, seen.Status, seen.Head) {
 		return false
 	}
-	isCatchAll, _ := v.guard.askAnonymously(context.Background(), &clock, v.Entrance, v.URL, catchAll)
-	return isCatchAll
+	return v.guard.givesStrangersCatchAll(context.Background(), &clock, v.Entrance, v.URL)
 }

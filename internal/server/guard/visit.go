@@ -27,6 +27,8 @@ type Visit struct {
 	Clock    *patience.Clock
 	// ErrorRoutes reports that the server has routes that answer a handler's error.
 	ErrorRoutes bool
+	// MayRepeat reports that the request may go through the routes again, for a body that its response hides.
+	MayRepeat bool
 	// IsNotFound reports whether a handler's error stands for a 404.
 	IsNotFound func(error) bool
 }
@@ -43,6 +45,9 @@ type visit struct {
 	// kept only where the response may come without its whole body.
 	pristine *http.Request
 
+	// before is the response's header ahead of the handler.
+	before http.Header
+
 	section      probe.Pending
 	sectionAsked bool
 }
@@ -51,7 +56,7 @@ func (g *Guard) newVisit(v Visit) *visit {
 	g.suspectsSinceRecheck.Add(1)
 	r := v.Request
 	n := &visit{Visit: v, guard: g, scope: missing.ExactScopeOf(v.URL), isHead: r.Method == http.MethodHead}
-	if n.isHead || v.ErrorRoutes || len(r.Header["Range"])+len(r.Header["If-None-Match"])+len(r.Header["If-Modified-Since"]) > 0 {
+	if n.isHead || v.ErrorRoutes || page.IsPartialOrConditional(r.Header) {
 		n.pristine = &http.Request{Host: r.Host, Header: r.Header.Clone(), RemoteAddr: r.RemoteAddr, TLS: r.TLS}
 	}
 	return n
@@ -157,7 +162,7 @@ func validators(h http.Header) string { return h.Get("Etag") + h.Get("Last-Modif
 func (v *visit) fetchHiddenCatchAll(catchAll *missing.CatchAll, h http.Header) *page.Response {
 	policy, prober := v.guard.policy, v.guard.prober
 	isSigned := policy.Exemption(rules.Request{Method: policy.Config().Methods[0], URL: v.URL}) != ""
-	if isSigned || secret.MayBeIn(v.URL.Target) {
+	if !v.MayRepeat || isSigned || secret.MayBeIn(v.URL.Target) {
 		return nil
 	}
 	key := v.Entrance.Key("real page", v.URL)

@@ -60,10 +60,11 @@ type Response struct {
 	Record
 	// Pause is how long the first flush is put off. A judge may change it.
 	Pause time.Duration
+	// JudgeSize is how many bytes the judge holds for this response, which count toward the limit too.
+	JudgeSize int
 
-	judge  Judge
-	clock  *patience.Clock
-	before http.Header // the client's header before the handler ran
+	judge Judge
+	clock *patience.Clock
 	// private takes the handler's header changes once the body is held, when a timer
 	// may be sending the client's.
 	private http.Header
@@ -83,7 +84,7 @@ type Response struct {
 
 // New returns a writer that holds a response as the judge says. The caller must call [Response.Close].
 func New(w http.ResponseWriter, a Allowance, clock *patience.Clock, judge Judge) *Response {
-	return &Response{Wrapper: Wrapper{w}, Pause: DefaultPause, judge: judge, clock: clock, before: w.Header().Clone(), claim: claim{Allowance: a}}
+	return &Response{Wrapper: Wrapper{w}, Pause: DefaultPause, judge: judge, clock: clock, claim: claim{Allowance: a}}
 }
 
 // Run calls the handler and returns its error. Afterwards, unless [Response.Sent]
@@ -122,19 +123,11 @@ func (h *Response) end(succeeded bool) {
 // Sent reports whether the response has gone to the client.
 func (h *Response) Sent() bool { return h.state == passing }
 
-// Dropped reports whether the judge chose [Drop].
-func (h *Response) Dropped() bool { return h.state == dropping }
-
-// Discard takes back the handler's headers, so that the caller can answer in its place.
-func (h *Response) Discard() {
-	SetHeader(h.ResponseWriter, h.before)
+// Discard gives up the response, so that the caller can answer in its place. The
+// client's header goes back to before, which the caller has copied ahead of the handler.
+func (h *Response) Discard(before http.Header) {
+	SetHeader(h.ResponseWriter, before)
 	h.discarded = true
-}
-
-// Restore undoes Discard, if nothing was sent meanwhile.
-func (h *Response) Restore() {
-	SetHeader(h.ResponseWriter, h.Head)
-	h.discarded = false
 }
 
 // Close sends a response that is still held and was not discarded, and frees its memory.
@@ -232,13 +225,13 @@ func (h *Response) Write(p []byte) (int, error) {
 func (h *Response) take(p []byte) (taken int, choice Choice) {
 	taken = min(len(p), MaxBody-len(h.Body))
 	var allowed bool
-	h.Body, allowed = h.claim.append(h.Body, p[:taken], h.streamSize())
+	h.Body, allowed = h.claim.append(h.Body, p[:taken], h.sizeBesideBody())
 	if !allowed {
 		return 0, Release
 	}
 	h.Full = taken < len(p)
 	choice = h.judge(h)
-	if choice == Keep && (h.Full || !h.claim.growTo(cap(h.Body)+h.streamSize())) {
+	if choice == Keep && (h.Full || !h.claim.growTo(cap(h.Body)+h.sizeBesideBody())) {
 		choice = Release
 	}
 	return taken, choice
@@ -323,7 +316,8 @@ func (h *Response) FlushError() error {
 		return http.NewResponseController(h.ResponseWriter).Flush()
 	}
 	if h.timer != nil && !h.flushed {
-		h.timer.Reset(max(min(h.Pause, h.clock.Left()-time.Since(h.since)), leastHold))
+		// One response may pass through several holds, whose pauses must not add up.
+		h.timer.Reset(max(min(h.Pause-h.clock.SinceFirstFlush(), h.clock.Left()-time.Since(h.since)), leastHold))
 	}
 	h.flushed = true
 	return nil
@@ -354,9 +348,9 @@ func (h *Response) Is(c *missing.CatchAll, u canon.URL) bool {
 	return h.CouldBe(c, u) && h.stream.End()
 }
 
-func (h *Response) streamSize() int {
+func (h *Response) sizeBesideBody() int {
 	if h.stream == nil {
-		return 0
+		return h.JudgeSize
 	}
-	return h.stream.Size()
+	return h.JudgeSize + h.stream.Size()
 }

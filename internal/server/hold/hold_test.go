@@ -43,7 +43,7 @@ func TestAHeldResponseIsSentWholeOrLeavesNoTrace(t *testing.T) {
 
 	h, client = held(1<<20, keep)
 	_ = h.Run(writing("page"))
-	h.Discard()
+	h.Discard(http.Header{})
 	h.Close()
 	if client.Body.Len() > 0 || len(client.Header()) != 1 || h.claim.Memory.Used() != 0 {
 		t.Errorf("left %q, %v and %d bytes", client.Body, client.Header(), h.claim.Memory.Used())
@@ -107,7 +107,7 @@ func TestADroppedResponseEndsAnEndlessProxy(t *testing.T) {
 			}
 		}
 	})
-	if !h.Dropped() || client.Body.Len() > 0 {
+	if h.Sent() || client.Body.Len() > 0 {
 		t.Errorf("the client got %d bytes", client.Body.Len())
 	}
 }

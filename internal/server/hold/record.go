@@ -18,8 +18,6 @@ type Record struct {
 	Body []byte
 	// Full reports that the body goes on past what was kept.
 	Full bool
-
-	headLooks, headLookedAt int
 }
 
 // Page returns the response, decoded, as the answer for a URL. A body that is cut
@@ -28,10 +26,7 @@ func (r *Record) Page(u canon.URL) *page.Response {
 	if r.Status == 0 {
 		return &page.Response{URL: u, Status: http.StatusOK, Header: r.Head, Unhandled: true}
 	}
-	return r.decoded(u, page.MaxBody)
-}
-
-func (r *Record) decoded(u canon.URL, limit int) *page.Response {
+	const limit = page.MaxBody
 	p := &page.Response{URL: u, Status: r.Status, Header: r.Head}
 	encoding := r.Head.Get("Content-Encoding")
 	if encoding == "" || len(r.Body) == 0 {
@@ -42,22 +37,4 @@ func (r *Record) decoded(u canon.URL, limit int) *page.Response {
 	err := p.ReadBody(encoding, bytes.NewReader(r.Body), limit)
 	p.Truncated = p.Truncated || r.Full || err != nil
 	return p
-}
-
-// MaxHead is how far into a page the end of its head is looked for.
-const MaxHead = 256 << 10
-
-// Start is [Record.Page] for as much as can hold the head.
-func (r *Record) Start(u canon.URL) *page.Response { return r.decoded(u, MaxHead) }
-
-// HasWholeHead reports whether waiting for more of the body would tell nothing more
-// of its head. It is called for each piece, so it reads a body of many small pieces only as that grows.
-func (r *Record) HasWholeHead(u canon.URL) bool {
-	const eagerLooks = 8
-	if len(r.Body) == r.headLookedAt || r.headLooks >= eagerLooks && len(r.Body) < r.headLookedAt*5/4 {
-		return false
-	}
-	r.headLooks, r.headLookedAt = r.headLooks+1, len(r.Body)
-	start := r.Start(u)
-	return len(start.Body) >= MaxHead || start.Head().Complete
 }

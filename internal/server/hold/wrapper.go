@@ -29,7 +29,7 @@ func SetHeader(w http.ResponseWriter, header http.Header) {
 // cacheHeaders would let a cache keep a response, or turn it into a 304.
 var cacheHeaders = []string{"Etag", "Last-Modified", "Expires", "Age", "Cdn-Cache-Control", "Cloudflare-Cdn-Cache-Control", "Surrogate-Control"}
 
-// ForbidCaching marks a response that stands in for the address's own, so that nobody keeps it.
+// ForbidCaching marks a response so that nobody keeps it.
 func ForbidCaching(h http.Header) {
 	for _, name := range cacheHeaders {
 		delete(h, name)

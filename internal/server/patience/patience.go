@@ -11,10 +11,19 @@ import (
 const Limit = 1950 * time.Millisecond
 
 // Clock adds up one request's waits. It is safe for concurrent use.
-type Clock struct{ spent atomic.Int64 }
+type Clock struct {
+	spent      atomic.Int64
+	firstFlush atomic.Pointer[time.Time]
+}
 
 // Left returns how much longer the client may be kept waiting.
 func (c *Clock) Left() time.Duration { return max(0, Limit-time.Duration(c.spent.Load())) }
 
 // Waited counts a wait that began at the given time and ends now.
 func (c *Clock) Waited(since time.Time) { c.spent.Add(int64(time.Since(since))) }
+
+// SinceFirstFlush is called when a handler flushes, and returns how long ago it first did.
+func (c *Clock) SinceFirstFlush() time.Duration {
+	c.firstFlush.CompareAndSwap(nil, new(time.Now()))
+	return time.Since(*c.firstFlush.Load())
+}

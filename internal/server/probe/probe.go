@@ -80,8 +80,9 @@ func (e Entrance) Get(ctx context.Context, u canon.URL) (*page.Response, error) 
 // Read is [Entrance.Get] with another limit on the body.
 func (e Entrance) Read(ctx context.Context, u canon.URL, limit int) (*page.Response, error) {
 	r := &http.Request{
-		Host: u.Host, Header: http.Header{"User-Agent": {page.ProbeAgent}, "Accept": {page.Accept}},
-		RemoteAddr: clientAddress, Pattern: mark,
+		Host: u.Host, RemoteAddr: clientAddress, Pattern: mark,
+		// A cache among the routes must not give a client the answer that an outsider got.
+		Header: http.Header{"User-Agent": {page.ProbeAgent}, "Accept": {page.Accept}, "Cache-Control": {"no-store"}},
 	}
 	encrypted := u.Scheme == "https"
 	if proxy := e.Proxy; proxy != nil {
@@ -102,10 +103,11 @@ func (e Entrance) Read(ctx context.Context, u canon.URL, limit int) (*page.Respo
 }
 
 // Repeat sends a client's own request again as a plain GET of u, to see a body
-// that a HEAD, a range, a validator or an error route kept from view.
+// that a HEAD, a range, a validator or an error route kept from view. It goes through the
+// routes again, so the caller must know that the handlers before ours are harmless twice.
 func (e Entrance) Repeat(ctx context.Context, client *http.Request, u canon.URL) (*page.Response, error) {
 	r := &http.Request{Host: client.Host, Header: client.Header.Clone(), RemoteAddr: client.RemoteAddr, TLS: client.TLS, Pattern: mark}
-	for _, name := range []string{"Range", "If-Range", "If-None-Match", "If-Modified-Since", "Accept-Encoding", "Content-Length"} {
+	for _, name := range append([]string{"Accept-Encoding", "Content-Length"}, page.PartialOrConditional...) {
 		delete(r.Header, name)
 	}
 	return e.send(ctx, r, u, page.MaxBody)
@@ -129,11 +131,12 @@ func (e Entrance) send(deadline context.Context, r *http.Request, u canon.URL, l
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	w := &recorder{header: http.Header{}, limit: limit, stop: cancel}
+	w := &Recorder{header: http.Header{}, limit: limit, stop: cancel}
+	ctx = context.WithValue(ctx, recorderKey{}, w)
 	done := make(chan error, 1)
 	go func() {
 		defer func() {
-			if cause := recover(); cause != nil && !w.truncated {
+			if cause := recover(); cause != nil && !w.HasEnough() {
 				done <- fmt.Errorf("%w: %v", errAborted, cause)
 			}
 			close(done)
@@ -144,7 +147,10 @@ func (e Entrance) send(deadline context.Context, r *http.Request, u canon.URL, l
 	case <-deadline.Done():
 		return nil, deadline.Err()
 	case err := <-done:
-		if err != nil {
+		switch {
+		case w.declined.Load():
+			return nil, page.ErrRate
+		case err != nil:
 			return nil, err
 		}
 		return w.response(u)

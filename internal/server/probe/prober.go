@@ -49,6 +49,19 @@ func (p *Prober) LifeOf(doubt verify.Doubt) time.Duration {
 // Job finds an answer with the probes that it is given.
 type Job func(context.Context, page.Fetch) cache.Result
 
+// JobFor returns the job that puts a question to an origin, whose Fetch and Missing it fills in.
+func (p *Prober) JobFor(e Entrance, origin verify.Origin, q verify.Question) Job {
+	return func(ctx context.Context, fetch page.Fetch) cache.Result {
+		origin.Fetch, origin.Missing = fetch, p.Missing(e, fetch)
+		verdict := origin.Ask(ctx, q)
+		life := p.LifeOf(verdict.Doubt)
+		if q.Kind == verify.KeepsHost && verdict.Doubt == verify.Timeout {
+			life = p.Life // or a hanging root would slow every redirect
+		}
+		return cache.Result{Value: verdict, Stored: verdict.ForCache(), Life: life}
+	}
+}
+
 // Lookup returns the cached answer or nil, and whether to go on to [Prober.Start].
 func (p *Prober) Lookup(key cache.Key) (value cache.Value, start bool) {
 	value, due := p.Cache.Get(key)

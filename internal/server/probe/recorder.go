@@ -6,58 +6,89 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 )
 
-// recorder keeps a response up to a limit, and then cancels its request. Of a stream it keeps only the headers.
-type recorder struct {
+// Recorder keeps a probe's response up to a limit, and then cancels its request. Of a stream it keeps only the headers.
+type Recorder struct {
+	// FromErrorRoutes is set by the routes, when a handler's error goes to the error routes.
+	FromErrorRoutes bool
+
 	header, sent http.Header
 	status       int
 	body         []byte
-	truncated    bool
 	limit        int
 	stop         func()
+
+	truncated, declined atomic.Bool
+}
+
+type recorderKey struct{}
+
+// RecorderOf returns the recorder of a probe's request, or nil for any other.
+func RecorderOf(r *http.Request) *Recorder {
+	w, _ := r.Context().Value(recorderKey{}).(*Recorder)
+	return w
+}
+
+// HasEnough reports that the rest of the body is not wanted.
+func (w *Recorder) HasEnough() bool { return w.truncated.Load() }
+
+// Decline ends a probe for which the upstream has no room. It fails as if probe_rate were used up.
+func (w *Recorder) Decline() {
+	w.declined.Store(true)
+	w.stop()
 }
 
 var errFull = errors.New("the probe has read enough")
 
-func (w *recorder) Header() http.Header { return w.header }
+// Header implements [http.ResponseWriter].
+func (w *Recorder) Header() http.Header { return w.header }
 
-func (w *recorder) WriteHeader(status int) {
+// WriteHeader implements [http.ResponseWriter].
+func (w *Recorder) WriteHeader(status int) {
 	if w.status == 0 && status >= http.StatusOK {
 		w.status, w.sent = status, w.header.Clone()
 		if page.IsStream(w.sent) {
-			w.limit, w.truncated = 0, true
-			w.stop()
+			w.cutShort()
 		}
 	}
 }
 
-func (w *recorder) Write(p []byte) (int, error) {
+// Write fails only once the limit has been passed, so that a proxy can end its copy quietly before that.
+func (w *Recorder) Write(p []byte) (int, error) {
 	w.WriteHeader(http.StatusOK)
+	if w.HasEnough() {
+		return 0, errFull
+	}
 	n := min(len(p), w.limit-len(w.body))
 	w.body = append(w.body, p[:n]...)
 	if n < len(p) {
-		w.truncated = true
-		w.stop()
-		return n, errFull
+		w.cutShort()
 	}
-	return n, nil
+	return len(p), nil
 }
 
-func (w *recorder) Flush() {}
+func (w *Recorder) cutShort() {
+	w.truncated.Store(true)
+	w.stop()
+}
 
-func (w *recorder) response(u canon.URL) (*page.Response, error) {
+// Flush implements [http.Flusher].
+func (w *Recorder) Flush() {}
+
+func (w *Recorder) response(u canon.URL) (*page.Response, error) {
 	if w.status == 0 {
 		return &page.Response{URL: u, Status: http.StatusOK, Header: w.header, Unhandled: true}, nil
 	}
-	r := &page.Response{URL: u, Status: w.status, Header: w.sent, Body: w.body, Truncated: w.truncated}
-	if length, err := strconv.Atoi(w.sent.Get("Content-Length")); err == nil && length > len(w.body) && !w.truncated {
+	r := &page.Response{URL: u, Status: w.status, Header: w.sent, Body: w.body, Truncated: w.HasEnough(), FromErrorRoutes: w.FromErrorRoutes}
+	if length, err := strconv.Atoi(w.sent.Get("Content-Length")); err == nil && length > len(w.body) && !r.Truncated {
 		return nil, io.ErrUnexpectedEOF
 	}
-	if encoding := w.sent.Get("Content-Encoding"); encoding != "" && len(w.body) > 0 && !w.truncated {
+	if encoding := w.sent.Get("Content-Encoding"); encoding != "" && len(w.body) > 0 && !r.Truncated {
 		return r, r.ReadBody(encoding, bytes.NewReader(w.body), w.limit)
 	}
 	return r, nil

@@ -1,6 +1,9 @@
 package match
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // presets are the built-in parameter lists. A name belongs in one only if no
 // site is likely to give it another meaning, which rules out "ref", "si" and "sid".
@@ -15,6 +18,7 @@ var presets = map[string][]string{
 		matomo_campaign matomo_cid matomo_content matomo_group matomo_keyword matomo_medium matomo_placement matomo_source
 		_bta_c _bta_tid _branch_match_id ef_id s_kwcid mkwid pcrid gdffi gdfms gdftrk
 		trk_contact trk_module trk_msg trk_sid mkcid mkevt mkrid
+		ysclid _openstat wickedid hsCtaTracking oly_anon_id oly_enc_id vero_id vero_conv
 		tw_adid tw_campaign tw_content tw_source tw_term`),
 	"session": strings.Fields(`PHPSESSID jsessionid ASPSESSIONID* ASP.NET_SessionId CFID CFTOKEN osCsid zenid`),
 }
@@ -24,3 +28,16 @@ var campaignNames = strings.Fields(`
 	utm_source utm_medium utm_campaign utm_term utm_content utm_id
 	utm_source_platform utm_creative_format utm_marketing_tactic
 	mtm_campaign mtm_cid mtm_content mtm_group mtm_keyword mtm_medium mtm_placement mtm_source`)
+
+var trackingParams = sync.OnceValue(func() *Names { return new(MustNames("preset:tracking")) })
+
+// HasOtherThanTracking reports whether a query has a parameter that may change a page.
+// That is what it means, throughout the module, for a request to have a query.
+func HasOtherThanTracking(query string) bool {
+	for pair := range strings.SplitSeq(query, "&") {
+		if pair != "" && !trackingParams().Has(Name(pair)) {
+			return true
+		}
+	}
+	return false
+}

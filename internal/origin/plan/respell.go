@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"net/http"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+// respelling holds the spelling rules that an origin may disagree with. A wiki has
+// a page at /wiki/A//B, and WordPress writes each permalink's escapes in lower case.
+const respelling = rules.MergeSlashes | rules.HexCase
+
+// respellingThatFails returns the rules of respelling that must not change this path, if any,
+// and whether a conflict shows that for every client. Otherwise only this client's own response does.
+// No probe goes first for these rules, since nearly every such move is safe.
+func (p *planner) respellingThatFails(a *Answer) (failed rules.Set, isConflict bool) {
+	if a.Rules&respelling == 0 || !p.verifies(p.URL.Path()) {
+		return 0, false
+	}
+	_, changed := canon.Rules(a.Rules & respelling).Target(p.URL.Path())
+	if changed == 0 {
+		return 0, false // they changed the query alone
+	}
+	respelled := p.decide(rules.Shape | rules.Redirects)
+	asked, _ := canon.Escape.Target(p.URL.Path())
+	q := verify.Question{Kind: verify.MayRespell, Move: verify.Move{
+		From: withTarget(respelled.URL, asked), To: withTarget(respelled.URL, respelled.URL.Path()), Rules: rules.Set(changed),
+	}}
+	verdict := p.known(q)
+	if verdict != nil && verdict.Conflict != 0 {
+		p.report(&q, verdict)
+		if !verdict.Allows() {
+			return q.Rules, true
+		}
+	}
+	goesFirst := p.getsComparablePage() && !respelled.leaves() && !p.IsSubRequest() && (verdict == nil || !p.speaks(verdict))
+	if p.own != nil {
+		goesFirst = p.own.URL.Path() != q.To.Target // a later stage may have sent it, rewritten
+	}
+	if goesFirst && !p.givesWayToRespelling(&q) {
+		return q.Rules, false
+	}
+	p.wasRespelled = goesFirst
+	return 0, false
+}
+
+// givesWayToRespelling reports whether the client's own response is missing, a redirect
+// to the target, a side door or the target's page. Only the last two take probes.
+func (p *planner) givesWayToRespelling(q *verify.Question) bool {
+	own := p.afterErrorRoutes(p.goFirst(q.Rules | rules.Shape))
+	if doubt := doubtAbout(own); doubt != 0 {
+		p.found.Doubt = doubt
+		return false
+	}
+	if p.isMissing(q.From, own) || p.redirectsTo(own, q.To) {
+		p.gaveWay = true
+		return true
+	}
+	if own.Status != http.StatusOK {
+		return false // only a page can be the target's, or a side door
+	}
+	verdict := p.verdict(*q)
+	if verdict.Allows() && p.bearsOut(q, verdict, own) {
+		return true
+	}
+	p.found.Doubt = doubtOf(verdict)
+	return false
+}
+
+// isMissing reports whether the client's own response is the answer that missing names near u get.
+func (p *planner) isMissing(u canon.URL, own *Own) bool {
+	if own.Missing() || own.Unhandled {
+		return true
+	}
+	answer := p.missing(u)
+	if !answer.CouldMatch(own.Status, own.Header) {
+		return false
+	}
+	if own.OK() {
+		own = p.withBody(own)
+	}
+	return answer.Matches(own.Response)
+}
+
+// redirectsTo reports whether the origin sends the client where the policy would take a target.
+func (p *planner) redirectsTo(own *Own, target canon.URL) bool {
+	location, redirects := own.Redirect()
+	return redirects && weburl.SameSite(location.Host, own.URL.Host) && location.Path() == target.Target && p.keepsQuery(location)
+}
+
+// doubtOf says why a verdict has not moved a client that went first. A conflict is no doubt.
+func doubtOf(verdict *verify.Verdict) verify.Doubt {
+	if verdict.Allows() {
+		return verify.OwnResponse
+	}
+	return verdict.Doubt
+}
