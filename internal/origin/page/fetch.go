@@ -62,3 +62,9 @@ var PartialOrConditional = []string{"Range", "If-Range", "If-None-Match", "If-Mo
 func IsPartialOrConditional(h http.Header) bool {
 	return slices.ContainsFunc(PartialOrConditional, func(name string) bool { return len(h[name]) > 0 })
 }
+
+// MayRenewSession reports whether a response may have replaced a cookie that its request had. That
+// request must not be sent again, since the origin may take the old cookie only once.
+func MayRenewSession(request, response http.Header) bool {
+	return len(request["Cookie"]) > 0 && len(response["Set-Cookie"]) > 0
+}

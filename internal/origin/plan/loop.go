@@ -28,12 +28,12 @@ func (o *OriginRedirect) SendsBack(policy *rules.Policy, suspended func(canon.UR
 			return fired
 		}
 	}
-	// The next request may keep its shape, pass a line that yields, or miss the rules
-	// that are in shadow, suspended or skipped. Any of these can be the one that loops.
+	// The next request may keep its shape, pass a line that yields, or miss the rules that
+	// are in shadow, suspended or skipped, as those for the host are under Authorization. Any of these can be the one that loops.
 	declared := policy.Declared()
 	shadowed := declared.Active() &^ policy.Active()
 	waiting := shadowed | suspended(o.Location)
-	for _, leftOut := range slices.Compact([]rules.Set{shadowed, waiting, waiting | o.Skipped, 0}) {
+	for _, leftOut := range slices.Compact([]rules.Set{shadowed, waiting, waiting | o.Skipped, waiting | o.Skipped | hostRules, 0}) {
 		for _, skip := range []rules.Set{leftOut, leftOut | rules.Shape, leftOut | rules.Redirects, leftOut | rules.Shape | rules.Redirects} {
 			if fired := o.rulesLeadingBack(declared, skip); fired != 0 {
 				return fired

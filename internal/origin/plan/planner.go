@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
@@ -84,8 +85,7 @@ func (p *planner) mayReplaceOwn(a *Answer) bool {
 	case a.Action == rules.Reject:
 		return a.Status != p.own.Status // the origin's own page says more than our line of text
 	case a.Action == rules.Rewrite:
-		// A second pass would bring the client's old cookie, which the first may have used up.
-		return len(p.Header["Cookie"]) == 0 || len(p.own.Header["Set-Cookie"]) == 0
+		return !page.MayRenewSession(p.Header, p.own.Header)
 	}
 	return true
 }

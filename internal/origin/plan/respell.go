@@ -17,14 +17,14 @@ const respelling = rules.MergeSlashes | rules.HexCase
 // and whether a conflict shows that for every client. Otherwise only this client's own response does.
 // No probe goes first for these rules, since nearly every such move is safe.
 func (p *planner) respellingThatFails(a *Answer) (failed rules.Set, isConflict bool) {
-	if a.Rules&respelling == 0 || !p.verifies(p.URL.Path()) {
+	if a.Rules&(respelling|rules.Redirects) == 0 || !p.verifies(p.URL.Path()) {
 		return 0, false
 	}
-	_, changed := canon.Rules(a.Rules & respelling).Target(p.URL.Path())
-	if changed == 0 {
-		return 0, false // they changed the query alone
-	}
 	respelled := p.decide(rules.Shape | rules.Redirects)
+	_, changed := canon.Rules(respelled.Rules & respelling).Target(p.URL.Path())
+	if changed == 0 {
+		return 0, false
+	}
 	asked, _ := canon.Escape.Target(p.URL.Path())
 	q := verify.Question{Kind: verify.MayRespell, Move: verify.Move{
 		From: withTarget(respelled.URL, asked), To: withTarget(respelled.URL, respelled.URL.Path()), Rules: rules.Set(changed),

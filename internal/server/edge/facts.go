@@ -135,8 +135,8 @@ func (f *facts) learnMissing(u canon.URL, answer *missing.Answer) {
 // errorPage sends the client's request again, to see what the error routes make of it.
 // Where that cannot be done, the result has no status, and so bears nothing out.
 func (f *facts) errorPage() *page.Response {
-	unknown := &page.Response{URL: f.own.URL}
-	if !f.CanRewrite(f.asked.URL.Host) {
+	unknown := &page.Response{URL: f.own.URL, Header: f.own.Header}
+	if !f.CanRewrite(f.asked.URL.Host) || page.MayRenewSession(f.asked.Header, f.own.Header) {
 		return unknown
 	}
 	ctx, cancel := context.WithTimeout(f.ctx, f.clock.Left())

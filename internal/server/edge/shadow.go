@@ -102,13 +102,17 @@ func (s *shadow) conclude() {
 		switch q := &s.step.Question; {
 		case s.step.Need != plan.Verdict && s.step.Need != plan.Missing:
 			f.own = s.ownResponse()
-		case s.step.Need == plan.Verdict && secret.MayBeIn(q.From.Target) && (s.seen == nil || s.seen.Status != http.StatusOK):
+		case s.step.Need == plan.Verdict && secret.MayBeIn(q.From.Target) && !s.hasHadPage():
 			// The client may be on its way to the link right now, by a redirect.
 			f.learn(q, &verify.Verdict{Doubt: verify.Secret})
 		default:
 			f.await(&s.step, f.start(&s.step))
 		}
 	}
+}
+
+func (s *shadow) hasHadPage() bool {
+	return s.seen != nil && s.seen.Status == http.StatusOK && s.facts.asked.Method == http.MethodGet
 }
 
 // ownResponse has no status if the rules that act have answered the client themselves.

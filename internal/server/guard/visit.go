@@ -162,7 +162,7 @@ func validators(h http.Header) string { return h.Get("Etag") + h.Get("Last-Modif
 func (v *visit) fetchHiddenCatchAll(catchAll *missing.CatchAll, h http.Header) *page.Response {
 	policy, prober := v.guard.policy, v.guard.prober
 	isSigned := policy.Exemption(rules.Request{Method: policy.Config().Methods[0], URL: v.URL}) != ""
-	if !v.MayRepeat || isSigned || secret.MayBeIn(v.URL.Target) {
+	if !v.MayRepeat || page.MayRenewSession(v.pristine.Header, h) || isSigned || secret.MayBeIn(v.URL.Target) {
 		return nil
 	}
 	key := v.Entrance.Key("real page", v.URL)
