@@ -1,6 +1,6 @@
-// A Next.js production build. compare.mjs describes the exports.
+// A Next.js production build. main.mjs describes the exports.
 export const origin = 'http://shop.localhost';
-export const serve = `reverse_proxy 127.0.0.1:${process.env.NEXT_PORT}`;
+export const serve = `reverse_proxy 127.0.0.1:${process.env.ORIGIN_PORT}`;
 
 export async function signIn(tab) {
   await tab.context().addCookies([{ name: 'session', value: 'ada', url: origin }]);

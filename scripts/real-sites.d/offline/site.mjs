@@ -1,4 +1,4 @@
-// A static app whose service worker caches /index.html. compare.mjs describes the exports.
+// A static app whose service worker caches /index.html. main.mjs describes the exports.
 export const origin = 'http://notes.localhost';
 // Without no-cache, the browser may answer a later navigation with what the worker fetched.
 export const serve = 'header ?Cache-Control no-cache\nfile_server';

@@ -18,6 +18,12 @@ $posts = [
     ['ID' => 105, 'post_title' => 'Unfinished', 'post_status' => 'draft'],
     ['ID' => 106, 'post_title' => 'About', 'post_type' => 'page'],
 ];
+// The other awkward titles are a month older, so that the posts above stay on the first page.
+$titles = array_diff(json_decode(file_get_contents('../../titles.json')), array_column($posts, 'post_title'));
+foreach ($titles as $i => $title) {
+    $date = "2024-04-1$i 12:00:00";
+    $posts[] = ['ID' => 110 + $i, 'post_title' => $title, 'post_date' => $date, 'post_date_gmt' => $date];
+}
 foreach ($posts as $post) {
     wp_insert_post(['ID' => 0, 'import_id' => $post['ID']] + $post + [
         'post_content' => "<p>The text of {$post['post_title']}.</p>",
@@ -28,6 +34,7 @@ foreach ($posts as $post) {
         'post_category' => [$news, $events],
     ]);
 }
+wp_insert_comment(['comment_post_ID' => 101, 'comment_author' => 'Reader', 'comment_content' => 'A comment.']);
 
 // The rewrite rules are made again at the first request.
 update_option('permalink_structure', '/%year%/%monthnum%/%postname%/');

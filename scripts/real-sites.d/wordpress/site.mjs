@@ -1,8 +1,39 @@
-// WordPress, with the posts of install.php. compare.mjs describes the exports.
+// WordPress, with the posts of install.php. main.mjs describes the exports.
 import { resolve } from 'node:path';
 
 export const origin = 'http://blog.localhost';
 export const serve = `root ${resolve('blog')}\nphp_fastcgi unix/${resolve('php.sock')}\nfile_server`;
+
+export const recipe = 'WordPress';
+
+export const mainText = 'main';
+export const member = { form: '/wp-login.php', fields: { log: 'editor', pwd: 'editor' }, mark: '#wpadminbar' };
+// Every link that acts has a nonce. Opening an editor makes a draft or locks a post.
+export const neverFollow = /_wpnonce=|post-new\.php|action=edit/;
+
+const russian = '/2024/05/%d0%bf%d1%80%d0%b8%d0%b2%d0%b5%d1%82-%d0%bc%d0%b8%d1%80/';
+const japanese = '/2024/05/%e6%97%a5%e6%9c%ac%e8%aa%9e/';
+
+export const pages = [
+  '/',
+  '/about/',
+  '/2024/05/post/',
+  ...['apple', 'c', 'a-b', 'dev-null', 'inc', 'yahoo', 'yahoo-2', 'go-game'].map((slug) => `/2024/04/${slug}/`),
+  russian,
+  japanese,
+  '/category/news/',
+  '/page/2/',
+  '/?s=text&post_type=post',
+];
+
+export const duplicates = {
+  '?p=': { '/?p=101': '/2024/05/post/', '/?p=103': japanese, '/?page_id=106': '/about/' },
+  '?replytocom=': { '/2024/05/post/?replytocom=2': '/2024/05/post/' },
+  'first page': { '/page/1/': '/', '/category/news/?paged=1': '/category/news/' },
+  '/index.php/': { '/index.php/about/': '/about/' },
+  'short month': { '/2024/5/post/': '/2024/05/post/' },
+  'junk before a category': { '/category/x/y/news/': '/category/news/' },
+};
 
 export async function signIn(tab) {
   await tab.goto(`${origin}/wp-login.php?redirect_to=/about/`);
@@ -58,14 +89,6 @@ const canonical = (...lines) => `canonical {\n${lines.join('\n')}\n}`;
 export const policies = [
   {
     name: 'the recipe',
-    directive: canonical(
-      'host blog.localhost',
-      'trailing_slash add',
-      'rule hex_case off',
-      'follow_canonical',
-      'ignore_params preset:tracking',
-      'except /wp-admin/* /wp-json/* /wp-login.php /wp-cron.php /xmlrpc.php',
-    ),
     expect: {
       'page in capitals': '200 /about/',
       'post with a short month': '200 /2024/05/post/',

@@ -1,5 +1,5 @@
 <?php
-// The site is copied into the script's temporary folder, beside the database's socket.
+// The site is copied into a folder beside the database's socket.
 define('DB_HOST', 'localhost:' . dirname(__DIR__) . '/mariadb.sock');
 define('DB_NAME', 'wordpress');
 define('DB_USER', 'root');
