@@ -3,7 +3,13 @@ import { describeEnd, isSamePage, readPage } from './page.mjs';
 
 const mostLinks = 150;
 // Without this bound, the edit and history links of a few pages would use up the crawl.
-const mostWithSameParameters = 8;
+const mostOfOneSort = 8;
+
+// sortOf names the sort of a link by its parameters' names, and by what it asks a wiki to do. It is empty without a query.
+function sortOf(address) {
+  const parameters = [...new URL(address).searchParams];
+  return parameters.map(([name, value]) => (name === 'action' || name === 'do' ? `${name}=${value}` : name)).join('&');
+}
 
 // compareLink returns the page without the handler, and the `outcome`: same, redirected, changed or lost.
 // A page whose text differs between two visits without the handler is `unsteady`, and its text is not compared.
@@ -29,13 +35,13 @@ function outcomeOf(without, withHandler) {
 // compareLinks crawls breadth first from the site's real pages. The two visitors differ only in the server that they ask.
 export async function compareLinks(site, plain, handled) {
   const queue = new Set(site.pages.map((page) => site.origin + page));
-  const countByParameters = new Map();
+  const countBySort = new Map();
   const add = (address) => {
     if (queue.size >= mostLinks || queue.has(address)) return;
     if (!address.startsWith(`${site.origin}/`) || site.neverFollow?.test(address)) return;
-    const names = [...new URL(address).searchParams.keys()].join('&');
-    countByParameters.set(names, (countByParameters.get(names) ?? 0) + 1);
-    if (!names || countByParameters.get(names) <= mostWithSameParameters) queue.add(address);
+    const sort = sortOf(address);
+    countBySort.set(sort, (countBySort.get(sort) ?? 0) + 1);
+    if (!sort || countBySort.get(sort) <= mostOfOneSort) queue.add(address);
   };
 
   const results = [];

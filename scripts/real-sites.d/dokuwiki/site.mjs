@@ -12,8 +12,11 @@ rewrite @detail /lib/exe/detail.php?media={re.1}&{query}
 rewrite @export /doku.php?do=export_{re.1}&id={re.2}&{query}
 @home path / /index.php
 rewrite @home /doku.php
-@page not file
-rewrite @page /doku.php?id={path}&{query}
+@page {
+not file
+path_regexp ^/(.*)
+}
+rewrite @page /doku.php?id={re.1}&{query}
 php_fastcgi unix/${resolve('php.sock')}
 file_server`;
 export const recipe = 'DokuWiki';

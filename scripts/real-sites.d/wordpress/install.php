@@ -21,15 +21,16 @@ $posts = [
 // The other awkward titles are a month older, so that the posts above stay on the first page.
 $titles = array_diff(json_decode(file_get_contents('../../titles.json')), array_column($posts, 'post_title'));
 foreach ($titles as $i => $title) {
-    $date = "2024-04-1$i 12:00:00";
-    $posts[] = ['ID' => 110 + $i, 'post_title' => $title, 'post_date' => $date, 'post_date_gmt' => $date];
+    $posts[] = ['ID' => 110 + $i, 'post_title' => $title];
 }
-foreach ($posts as $post) {
+foreach ($posts as $i => $post) {
+    // Posts with the same date are listed in no fixed order.
+    $date = sprintf('2024-%s-10 12:%02d:00', $post['ID'] < 110 ? '05' : '04', $i);
     wp_insert_post(['ID' => 0, 'import_id' => $post['ID']] + $post + [
         'post_content' => "<p>The text of {$post['post_title']}.</p>",
         'post_status' => 'publish',
-        'post_date' => '2024-05-10 12:00:00',
-        'post_date_gmt' => '2024-05-10 12:00:00',
+        'post_date' => $date,
+        'post_date_gmt' => $date,
         'post_author' => $editor,
         'post_category' => [$news, $events],
     ]);
