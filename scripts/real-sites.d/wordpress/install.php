@@ -18,16 +18,24 @@ $posts = [
     ['ID' => 105, 'post_title' => 'Unfinished', 'post_status' => 'draft'],
     ['ID' => 106, 'post_title' => 'About', 'post_type' => 'page'],
 ];
-foreach ($posts as $post) {
+// The other awkward titles are a month older, so that the posts above stay on the first page.
+$titles = array_diff(json_decode(file_get_contents('../../titles.json')), array_column($posts, 'post_title'));
+foreach ($titles as $i => $title) {
+    $posts[] = ['ID' => 110 + $i, 'post_title' => $title];
+}
+foreach ($posts as $i => $post) {
+    // Posts with the same date are listed in no fixed order.
+    $date = sprintf('2024-%s-10 12:%02d:00', $post['ID'] < 110 ? '05' : '04', $i);
     wp_insert_post(['ID' => 0, 'import_id' => $post['ID']] + $post + [
         'post_content' => "<p>The text of {$post['post_title']}.</p>",
         'post_status' => 'publish',
-        'post_date' => '2024-05-10 12:00:00',
-        'post_date_gmt' => '2024-05-10 12:00:00',
+        'post_date' => $date,
+        'post_date_gmt' => $date,
         'post_author' => $editor,
         'post_category' => [$news, $events],
     ]);
 }
+wp_insert_comment(['comment_post_ID' => 101, 'comment_author' => 'Reader', 'comment_content' => 'A comment.']);
 
 // The rewrite rules are made again at the first request.
 update_option('permalink_structure', '/%year%/%monthnum%/%postname%/');
