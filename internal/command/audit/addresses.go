@@ -29,6 +29,8 @@ type Address struct {
 	// Links counts the pages that link to it, and LinkedFrom holds the first of them.
 	Links      int
 	LinkedFrom []string
+	// Title is the text of the page's title element.
+	Title string
 }
 
 func (a *audit) addresses() []Address {
@@ -37,7 +39,7 @@ func (a *audit) addresses() []Address {
 	for i, n := range a.order {
 		all[i] = Address{
 			URL: n.url.String(), Status: int(n.status), MediaType: n.mediaType, CanonicalForm: a.Sites.Canonical(n.url, 0).String(),
-			CanonicalTag: n.tag, NotIndexable: n.whyNotIndexable(), Depth: depths[i], Links: int(n.links),
+			CanonicalTag: n.tag, NotIndexable: n.whyNotIndexable(), Depth: depths[i], Links: int(n.links), Title: n.title,
 		}
 		if n.location != nil {
 			all[i].RedirectsTo = n.location.url.String()
@@ -116,15 +118,15 @@ func numberIf(known bool, n int) string {
 	return strconv.Itoa(n)
 }
 
-// WriteCSV writes one row for each address, as compare and sitemap build read it.
+// WriteCSV writes one row for each address, as compare, sitemap build and redirects suggest read it.
 func (r *Result) WriteCSV(w io.Writer) error {
 	rows := csv.NewWriter(w)
 	// A writer keeps its first error for the end.
-	_ = rows.Write([]string{"url", "status", "content_type", "canonical_form", "canonical_tag", "indexable", "reason", "depth", "inlinks", "linked_from", "redirects_to"})
+	_ = rows.Write([]string{"url", "status", "content_type", "canonical_form", "canonical_tag", "indexable", "reason", "depth", "inlinks", "linked_from", "redirects_to", "title"})
 	for _, a := range r.Addresses {
 		cells := []string{
 			a.URL, strconv.Itoa(a.Status), a.MediaType, a.CanonicalForm, a.CanonicalTag, a.indexable(), a.NotIndexable,
-			numberIf(a.Depth >= 0, a.Depth), strconv.Itoa(a.Links), strings.Join(a.LinkedFrom, " "), a.RedirectsTo,
+			numberIf(a.Depth >= 0, a.Depth), strconv.Itoa(a.Links), strings.Join(a.LinkedFrom, " "), a.RedirectsTo, a.Title,
 		}
 		for i, cell := range cells {
 			cells[i] = report.SpreadsheetCell(cell)

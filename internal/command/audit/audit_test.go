@@ -225,15 +225,15 @@ func TestTheCSVIsReadBackAsACrawl(t *testing.T) {
 	t.Parallel()
 	r := auditOf(t, site{
 		"/sitemap.xml": "~/deep\n~/orphan", "/": linksTo("/old", "/gone", "/print", "/hidden", "/old"), "/old": "-> /a", "/a": linksTo("/deep", "/gone"),
-		"/deep": "deep", "/orphan": "orphan", "/print": `<link rel=canonical href="/a">`, "/hidden": "<meta name=robots content=noindex>",
+		"/deep": "<title>Deep &amp;\n wide</title>deep", "/orphan": "<title>=1+1</title>orphan", "/print": `<link rel=canonical href="/a">`, "/hidden": "<meta name=robots content=noindex>",
 	})
 	var csv strings.Builder
 	if err := r.WriteCSV(&csv); err != nil {
 		t.Fatal(err)
 	}
 	for _, row := range []string{
-		"/deep,200,text/html,/deep,,yes,,2,1,/a,", "/orphan,200,text/html,/orphan,,yes,,,0,,", "/gone,404,text/plain,/gone,,no,error,1,2,/ /a,",
-		"/old,301,text/html,/old,,no,redirect,1,1,/,/a", "/print,200,text/html,/print,/a,no,names another canonical URL,1,1,/,",
+		"/deep,200,text/html,/deep,,yes,,2,1,/a,,Deep & wide", "/orphan,200,text/html,/orphan,,yes,,,0,,,'=1+1", "/gone,404,text/plain,/gone,,no,error,1,2,/ /a,,",
+		"/old,301,text/html,/old,,no,redirect,1,1,/,/a,", "/print,200,text/html,/print,/a,no,names another canonical URL,1,1,/,,",
 	} {
 		if text := strings.ReplaceAll(csv.String(), home, ""); !strings.Contains(text, "\n"+row+"\n") {
 			t.Errorf("%s is not in:\n%s", row, text)

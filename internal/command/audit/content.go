@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -23,7 +24,12 @@ type content struct {
 	exact uint64
 	// outline covers its words and the shapes of its links, without dates and numbers.
 	outline uint64
+	// title is the one text that is kept, for the list of addresses.
+	title string
 }
+
+// maxTitle is how many characters of a title are kept.
+const maxTitle = 300
 
 var contentSeed = maphash.MakeSeed()
 
@@ -132,7 +138,7 @@ func (r *contentReader) addToOutline(words []string) {
 }
 
 func (r *contentReader) content() content {
-	var c content
+	c := content{title: fmt.Sprintf("%.*s", maxTitle, r.title)}
 	if r.hasWords {
 		c.exact = maphash.Comparable(contentSeed, [2]string{r.title, cmp.Or(r.main.String(), r.whole.String())})
 	}

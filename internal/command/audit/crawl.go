@@ -183,6 +183,9 @@ func (a *audit) record(ctx context.Context, n *node, v *visit) {
 	}
 	a.result.Pages++
 	n.exactContent = v.content.exact
+	if a.ListsAddresses {
+		n.title = v.content.title
+	}
 	if r.Truncated {
 		a.findings.add(finding.Warning, "body_too_large", "", n.url, nil, "is longer than 8 MiB or has no end, and only its start was read: crawlers cut it short too, so split it")
 	}

@@ -53,6 +53,7 @@ type node struct {
 
 	// What the page holds.
 	tag                            string // its rel=canonical
+	title                          string // kept only for a list of addresses
 	canonical                      *node
 	versions                       []*node // in other languages
 	exactContent                   uint64

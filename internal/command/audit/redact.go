@@ -63,7 +63,7 @@ func (r *Result) Redact(hide func(string) string) {
 	}
 	for i := range r.Addresses {
 		a := &r.Addresses[i]
-		hideAll(&a.URL, &a.MediaType, &a.CanonicalForm, &a.CanonicalTag, &a.RedirectsTo)
+		hideAll(&a.URL, &a.MediaType, &a.CanonicalForm, &a.CanonicalTag, &a.RedirectsTo, &a.Title)
 		hideEach(a.LinkedFrom)
 	}
 }
