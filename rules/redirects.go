@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -36,7 +37,15 @@ type Move struct {
 	fragment  string
 	foreign   bool
 	errorPage bool
+	// isExplicit marks a forced line whose source spells out its path.
+	isExplicit  bool
+	closesCycle bool
 }
+
+// ClosesCycle reports whether the line leads back to an earlier one of the chain.
+// Some line on the way yields, so a page ends the chain before this one applies.
+// If there is no such page, this move's Decision lets the request pass.
+func (m Move) ClosesCycle() bool { return m.closesCycle }
 
 // LeavesSite reports whether the target is on another site, where the policy does not hold.
 func (m Move) LeavesSite() bool { return m.foreign }
@@ -49,6 +58,9 @@ func (m Move) IsErrorPage() bool { return m.errorPage }
 // nil for a request that meets none or is exempt, and then allocates nothing if
 // the URL is canonical. [Policy.Decide] takes the last move, as if no line
 // yielded. If the first line does yield, decide with [Redirects] in [Request.Skip].
+//
+// A forced line that spells out its source also applies under /.well-known, and
+// to a request with an Origin header, which are otherwise exempt.
 func (p *Policy) Moves(r Request) []Move {
 	chain, endless := p.follow(&r)
 	if endless {
@@ -72,6 +84,8 @@ func (p *Policy) Moves(r Request) []Move {
 		}
 		fragment = cmp.Or(m.fragment, fragment)
 		switch {
+		case m.closesCycle:
+			m.Decision = Decision{URL: r.URL}
 		case m.status >= http.StatusBadRequest:
 			m.Decision = Decision{Action: Reject, Rules: Redirects, Status: m.status, URL: r.URL}
 		case actions.redirect&Redirects != 0:
@@ -90,7 +104,8 @@ func (p *Policy) Moves(r Request) []Move {
 }
 
 // Cycle returns the lines that a GET of the URL would meet again and again, or
-// nil. A policy lets such a request pass, and never redirects it.
+// nil. A policy lets such a request pass, and never redirects it. Lines of which
+// one yields are no such cycle, since a page can end it.
 func (p *Policy) Cycle(u canon.URL) []Move {
 	if p.Clean(&u) {
 		return nil
@@ -104,13 +119,13 @@ func (p *Policy) Cycle(u canon.URL) []Move {
 }
 
 // lastMove returns the end of a request's chain, for a caller that cannot ask
-// the origin. Only a folder's error page is taken to yield.
+// the origin. Only a folder's error page is taken to yield. A cycle has no end.
 func (p *Policy) lastMove(r *Request) *Move {
 	chain := p.Moves(*r)
 	if len(chain) > 0 && chain[len(chain)-1].errorPage {
 		chain = chain[:len(chain)-1]
 	}
-	if len(chain) == 0 {
+	if len(chain) == 0 || chain[len(chain)-1].closesCycle {
 		return nil
 	}
 	return &chain[len(chain)-1]
@@ -121,14 +136,15 @@ func isTemporary(status int) bool {
 }
 
 // follow returns the lines that a request meets, without their decisions, and
-// whether they come back to a URL, go on too long or make a target too long.
+// whether they go on too long, make a target too long, or come back to a URL
+// through lines of which none yields.
 func (p *Policy) follow(r *Request) (chain []Move, endless bool) {
 	if p.lists == nil || p.Active()&^r.Skip&Redirects == 0 || !hasURL(r.URL) || p.rejectsSlash(r.URL, p.Active()&^r.Skip) {
 		return nil, false
 	}
 	for u := r.URL; ; {
 		m, found := p.nextLine(u, r.Source)
-		if !found || len(chain) == 0 && p.Exemption(*r) != "" {
+		if !found || len(chain) == 0 && p.isExemptFrom(*r, &m) {
 			return chain, false
 		}
 		chain = append(chain, m)
@@ -139,10 +155,31 @@ func (p *Policy) follow(r *Request) (chain []Move, endless bool) {
 			return chain, false
 		}
 		u = m.Target
-		if len(chain) > maxChain || slices.ContainsFunc(chain, func(earlier Move) bool { return earlier.Source == u }) {
+		start := slices.IndexFunc(chain, func(earlier Move) bool { return earlier.Source == u })
+		if start >= 0 && slices.ContainsFunc(chain[start:], func(m Move) bool { return m.Yields }) {
+			chain[len(chain)-1].closesCycle = true
+			return chain, false
+		}
+		if start >= 0 || len(chain) > maxChain {
 			return chain, true
 		}
 	}
+}
+
+// isExemptFrom reports whether a request's method or headers keep its first line from it.
+func (p *Policy) isExemptFrom(r Request, m *Move) bool {
+	if m.isExplicit && len(r.Header["Origin"]) > 0 {
+		r.Header = maps.Clone(r.Header)
+		delete(r.Header, "Origin")
+	}
+	reason := p.Exemption(r)
+	return reason != "" && reason != "well_known" // firstLine has judged that one
+}
+
+// isOpenToExplicitLines reports whether an exempt URL is one that an explicit line may
+// move: it is under /.well-known, and exempt for no other reason.
+func (p *Policy) isOpenToExplicitLines(u canon.URL) bool {
+	return p.urlExemption(u) == "well_known" && !isACMEChallenge(u.Path()) && !p.except.Match(spell(u.Path())) && !p.isSigned(u.Query())
 }
 
 // nextLine returns the line that a URL meets, now or once the other rules have
@@ -162,7 +199,7 @@ func (p *Policy) nextLine(u canon.URL, source Source) (Move, bool) {
 // firstLine returns the first line that a URL matches, and is not the target of.
 // It also reports whether a line may have spared the URL as its target.
 func (p *Policy) firstLine(u, canonical canon.URL, source Source) (m Move, found, spared bool) {
-	request := moved.Request{Asked: p.spelling(u)}
+	request := moved.Request{Asked: p.spelling(u), Scheme: u.Scheme}
 	request.Canonical = request.Asked
 	if canonical != u {
 		request.Canonical = p.spelling(canonical)
@@ -174,10 +211,14 @@ func (p *Policy) firstLine(u, canonical canon.URL, source Source) (m Move, found
 		}
 		spared = spared || table.SparesTargets()
 		for line, matches := table.Find(&request, 0); matches; line, matches = table.Find(&request, line.Order) {
-			if p.urlExemption(u) != "" {
+			isExempt := p.urlExemption(u) != ""
+			if isExempt && !p.isOpenToExplicitLines(u) {
 				return Move{}, false, false
 			}
 			m = p.newMove(table, &line, u, canonical)
+			if isExempt && !m.isExplicit {
+				continue
+			}
 			if !p.isOwnTarget(&m, source) {
 				return m, true, spared
 			}
@@ -202,7 +243,7 @@ func (p *Policy) spelling(u canon.URL) moved.Spelling {
 func (p *Policy) newMove(table *moved.Table, line *moved.Match, u, canonical canon.URL) Move {
 	m := Move{
 		File: line.File, Line: line.Line, Source: u, Canonical: canonical, Yields: line.Yields,
-		status: cmp.Or(line.Status, p.config.Status), errorPage: line.ErrorPage,
+		status: cmp.Or(line.Status, p.config.Status), errorPage: line.ErrorPage, isExplicit: line.NamesPath && !line.Yields,
 	}
 	if m.status >= http.StatusBadRequest {
 		return m

@@ -23,6 +23,10 @@ type layout struct {
 	headerLine             int
 	// score says how sure it is that the separator is the file's: 0 for not at all.
 	score int
+	exportColumns
+	cloudflare *cloudflareColumns // or nil
+	// isSuggestion reports a table that "redirects suggest" wrote, whose rows may still lack a target.
+	isSuggestion bool
 }
 
 func newCSV(text io.Reader, separator rune) *csv.Reader {
@@ -38,9 +42,6 @@ func findLayout(name, head string) (best layout, isTable bool) {
 	if !namedTable && strings.Contains(filepath.Base(name), "_redirects") {
 		return best, false
 	}
-	if !strings.Contains(head, "\n") {
-		head = strings.ReplaceAll(head, "\r", "\n")
-	}
 	best = layout{separator: ',', target: 1, status: 2}
 	for _, separator := range "\t;,|" {
 		if l := layoutWith(separator, head); l.score > best.score {
@@ -49,7 +50,11 @@ func findLayout(name, head string) (best layout, isTable bool) {
 	}
 	// Tabs also line up the fields of a _redirects file, where a status may have a "!".
 	looksNetlify := best.separator == '\t' && best.header == nil && (strings.Contains(head, "!") || strings.Contains(head, "\t\t") || strings.Contains(head, " /"))
-	return best, namedTable || best.score > 0 && !looksNetlify
+	isTable = namedTable || best.score > 0 && !looksNetlify
+	if isTable {
+		best.readColumns(best.sampleRows(head))
+	}
+	return best, isTable
 }
 
 func layoutWith(separator rune, head string) layout {
@@ -125,7 +130,7 @@ func (l *layout) readHeader(cells []string, number int) {
 		source = findColumn(cells, vagueSourceWords, status, target)
 	}
 	if source >= 0 && target >= 0 {
-		*l = layout{l.separator, source, target, status, cells, number, 2}
+		*l = layout{separator: l.separator, source: source, target: target, status: status, header: cells, headerLine: number, score: 2}
 	}
 }
 

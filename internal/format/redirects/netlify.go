@@ -1,6 +1,7 @@
 package redirects
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -53,6 +54,8 @@ func parseNetlify(number int, fields []string) (moved.Line, error) {
 		line.Yields, rest = !forced, rest[1:]
 	}
 	switch {
+	case strings.HasSuffix(fields[len(fields)-1], ";"):
+		return line, errors.New("the line ends in a semicolon, as in an nginx map, and the file's first line does not: remove it, or write %3B")
 	case len(rest) == 0:
 		return line, nil
 	case isSetting(rest[0]):

@@ -1,5 +1,6 @@
 // Package redirects reads lists of moved pages: the _redirects files of Netlify
-// and Cloudflare Pages, and tables as a spreadsheet saves them.
+// and Cloudflare Pages, nginx's maps, and tables as a spreadsheet saves them or
+// another tool exports them.
 package redirects
 
 import (
@@ -24,15 +25,8 @@ const maxAddress = 16 << 10
 // ErrTooLarge is the error for text past [MaxSize].
 var ErrTooLarge = fmt.Errorf("the redirects are more than %d MiB of text: replace runs of lines with splats, or split them among sites", MaxSize>>20)
 
-// Mistake is a fault in one line. Its message gives the fix.
-type Mistake struct {
-	File string
-	Line int
-	Err  error
-}
-
-// Error returns the file, the line and the message.
-func (m *Mistake) Error() string { return fmt.Sprintf("%s:%d: %v", m.File, m.Line, m.Err) }
+// errEnough ends the reading of a file that has too many bad lines to report.
+var errEnough = fmt.Errorf("more than %d lines are bad, so the rest is not read", maxMistakes)
 
 // Reader reads the files of one option.
 type Reader struct {
@@ -40,54 +34,59 @@ type Reader struct {
 	Line func(moved.Line) error
 	// LeftOut hears of each line that is well formed and cannot be honoured.
 	LeftOut func(line moved.Line, reason string)
+	// Doubt, if set, hears of each line that is read, but perhaps not as it was meant.
+	Doubt func(line moved.Line, message string)
 
-	text countingReader
+	text     countingReader
+	mistakes Mistakes // of the file that is being read
 }
 
-// Read reads one file, plain or packed. The error for a bad line is a [*Mistake].
+// Read reads one file, plain or packed. The error for bad lines is a [Mistakes].
 func (r *Reader) Read(name string, source io.Reader) error {
 	text, _, err := input.Text(source)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	head, _ := text.Peek(text.Size()) // a short file gives what it has
-	r.text.source, r.text.endsLine = text, true
+	r.text.source, r.text.endsLine, r.mistakes = text, true, nil
 	r.text.onlyCR = !bytes.Contains(head, []byte("\n"))
-	err = checkIsText(bytes.TrimSpace(head))
-	if err == nil {
-		if layout, isTable := findLayout(name, string(head)); isTable {
-			err = r.readTable(layout)
-		} else {
-			err = r.readNetlify()
-		}
-	}
-	if r.text.count > MaxSize {
-		err = ErrTooLarge // and not the fault of the line that was cut
-	}
-	if mistake, ok := errors.AsType[*Mistake](err); ok {
-		mistake.File = name
-	} else if err != nil {
+	err = r.readAsItStarts(name, string(head))
+	switch {
+	case r.text.count > MaxSize:
+		return fmt.Errorf("%s: %w", name, ErrTooLarge) // and not the fault of the line that was cut
+	case err != nil && !errors.Is(err, errEnough):
 		return fmt.Errorf("%s: %w", name, err)
+	case r.mistakes == nil:
+		return nil
 	}
-	return err
+	for _, m := range r.mistakes {
+		m.File = name
+	}
+	return r.mistakes
+}
+
+// readAsItStarts reads a file in the format that its name and its first bytes show.
+func (r *Reader) readAsItStarts(name, head string) error {
+	if r.text.onlyCR {
+		head = strings.ReplaceAll(head, "\r", "\n")
+	}
+	if err := checkFormat([]byte(strings.TrimSpace(head))); err != nil {
+		return err
+	}
+	if isNginxMap(head) {
+		return r.readNginx()
+	}
+	if layout, isTable := findLayout(name, head); isTable {
+		return r.readTable(&layout)
+	}
+	return r.readNetlify()
 }
 
 // EndedInLine reports whether the last file had no line break at its end.
 func (r *Reader) EndedInLine() bool { return !r.text.endsLine }
 
-func checkIsText(head []byte) error {
-	switch {
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
-		return errors.New("is a workbook or an archive: save the sheet as CSV")
-	case bytes.Contains(head, []byte{0}):
-		return errors.New("is not text: save it as UTF-8, or as UTF-16 with a byte order mark")
-	case len(head) > 0 && bytes.ContainsAny(head[:1], "{[<"):
-		return errors.New("is JSON, TOML or markup: write one redirect a line, as in /old /new 301, or save a table as CSV")
-	}
-	return nil
-}
-
-// take hands on a line that was read with the given error, or none.
+// take hands on a line that was read with the given error, or none. It keeps a
+// mistake for the end, and returns an error only if the reading should stop.
 func (r *Reader) take(line moved.Line, err error) error {
 	switch {
 	case err != nil:
@@ -105,7 +104,18 @@ func (r *Reader) take(line moved.Line, err error) error {
 		r.LeftOut(line, string(reason))
 		return nil
 	}
-	return &Mistake{Line: line.Number, Err: err}
+	if len(r.mistakes) == maxMistakes {
+		r.mistakes = append(r.mistakes, &Mistake{Line: line.Number, Err: errEnough})
+		return errEnough
+	}
+	r.mistakes = append(r.mistakes, &Mistake{Line: line.Number, Err: err})
+	return nil
+}
+
+func (r *Reader) doubt(line moved.Line, message string) {
+	if r.Doubt != nil {
+		r.Doubt(line, message)
+	}
 }
 
 // countingReader ends the reading past [MaxSize]. It also turns the line ends

@@ -12,9 +12,11 @@ import (
 
 // contents is one reading of a policy's files. Blocks that name the same files share them.
 type contents struct {
-	tables  map[tableKey]*moved.Table
-	lists   map[string][]string // the paths of each file of listed_form
-	leftOut leftOut
+	tables map[tableKey]*moved.Table
+	lists  map[string][]string // the paths of each file of listed_form
+	lines  map[string]int      // how many lines each file of redirects has
+	// leftOut and doubts hold the lines of redirects that the operator is warned of.
+	leftOut, doubts remarks
 }
 
 type tableKey struct {
@@ -27,7 +29,7 @@ func keyOf(files []string, folding moved.Folding) tableKey {
 }
 
 func readContents(policy *rules.Policy, previous *contents, opening func(name string)) (*contents, error) {
-	c := &contents{tables: map[tableKey]*moved.Table{}, lists: map[string][]string{}}
+	c := &contents{tables: map[tableKey]*moved.Table{}, lists: map[string][]string{}, lines: map[string]int{}}
 	if _, err := policy.WithLists(&reading{c, previous, opening}); err != nil {
 		return nil, err
 	}
@@ -74,7 +76,7 @@ func (r *reading) Moved(files []string, folding moved.Folding) (*moved.Table, er
 	if r.tables[key] != nil {
 		return nil, nil
 	}
-	t := tableReader{folding: folding, opening: r.opening, leftOut: r.leftOut.add}
+	t := tableReader{folding: folding, opening: r.opening, found: r.contents}
 	if r.previous != nil {
 		t.previous = r.previous.tables[key]
 	}

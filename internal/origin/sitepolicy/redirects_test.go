@@ -105,7 +105,19 @@ func TestMovedPages(t *testing.T) {
 			"https://old.example/a 301 https://example.com/b/\n/a/ pass\n/c/ 301 /d/"},
 		{"a source may need parameters", "", "/store id=:id /item/:id\n/index.php?view=a&id=1 /one\n/index.php?view=a&id=2 /two",
 			"/store?x=1&id=7 301 /item/7?x=1\n/store pass\n/index.php?id=2&view=a 301 /two\n/index.php?id=2 pass"},
-		{"lines that cannot be honoured are left out", "", "/* /index.html 200\n/a /b 302 Country=nz\n/a#x /c\n/a https://:x.example/\n/a /d", "/a 301 /d\n/z pass"},
+		{"lines that cannot be honoured are left out", "", "/a /b 302 Country=nz\n/a#x /c\n/(a|b) /c\n/a /d\n/* /index.html 200", "/a 301 /d\n/z pass"},
+		{"a line that is left out shields its paths", "", "/api/v1 /api/v2\n/api/* https://api.example/:splat 200\n/law /x 451\n/mail mailto:a@example.com\n/* /en/:splat 302!",
+			"/api/users pass\n/api/v1 301 /api/v2\n/law pass\n/mail pass\n/about 302 /en/about"},
+		{"a slash after a splat is no part of it", "", "/x/kubectl_*/ /y#:splat\n/d/*/ /e/:splat/index", "/x/kubectl_get/ 301 /y#get\n/x/kubectl_get 301 /y#get\n/d/a/b/ 301 /e/a/b/index"},
+		{"a source under both schemes keeps each to its own", "",
+			"http://old.example/a http://new.test/a\nhttps://old.example/a https://new.test/a\nhttp://old.example/only https://new.test/1\nhttp://old.example/* http://new.test/:splat\nhttps://old.example/* https://new.test/:splat",
+			"https://old.example/a 301 https://new.test/a\nhttp://old.example/a 301 http://new.test/a\nhttps://old.example/b 301 https://new.test/b\nhttp://old.example/b 301 http://new.test/b\nhttps://old.example/only 301 https://new.test/1"},
+		{"an escaped colon or star is text", "", "/CSS/%3Aempty /Web/:empty\n/CSS/%3Afirst /first\n/CSS::after /after\n/%3Aa/* /b/:splat\n/op/%2A /times",
+			"/CSS/:empty 301 /Web/:empty\n/CSS/%3Aempty 301 /Web/:empty\n/CSS/:first 301 /first\n/CSS::after 301 /after\n/CSS/color pass\n/:a/x 301 /b/x\n/op/* 301 /times\n/op/x pass"},
+		{"an nginx map has no variables", "", "/CSS/:empty /Web/:void;\n/a* /b;", "/CSS/:empty 301 /Web/:void\n/CSS/color pass\n/a* 301 /b\n/ab pass"},
+		{"a forced line that names a well-known path applies", `"except": ["/.well-known/own"]`,
+			"/* /en/:splat 302!\n/.well-known/webfinger https://a.example/finger 301!\n/.well-known/host-meta* https://a.example/meta:splat 301!\n/.well-known/yields /x\n/.well-known/own /x 301!\n/.well-known/* /x 301!",
+			"/.well-known/webfinger?resource=a 301 https://a.example/finger?resource=a\n/.well-known/host-meta.json 301 https://a.example/meta.json\n/.well-known/webfinger?sig=1 pass\n/.well-known/yields pass\n/.well-known/own pass\n/.well-known/acme-challenge/a pass"},
 		{"exempt requests stay", `"except": ["/raw/*"]`, "/* https://new.example/:splat", "/raw/a pass\n/.well-known/acme-challenge/a pass\n/a?sig=1 pass"},
 		{"a path block turns it off", `"path": [{"patterns": ["/api/*"], "redirects": false}]`, "/:x/old /new", "/api/old pass\n/app/old 301 /new"},
 		{"a rewrite serves the target in place", `"mode": "rewrite", "sort_params": true`, "/a /b\n/far https://a.example/\n/gone /x 410",
@@ -163,18 +175,18 @@ func TestABrokenFileNamesItsLineAndFix(t *testing.T) {
 		fmt.Fprintf(&long, "/p%d /p%d\n", i, i+1)
 	}
 	for lines, parts := range map[string][]string{
-		"/a /b\n/c":                          {"_redirects:2:", "no target"},
-		"a /b":                               {"_redirects:1:", "start it with /"},
-		"/a b":                               {"_redirects:1:", "start it with /"},
-		"/a /b 30":                           {"_redirects:1:", "no status"},
-		"/a b /c":                            {"_redirects:1:", "%20"},
-		"/a /b/:splat":                       {"_redirects:1:", "does not capture"},
-		"/caf\xe9 /b":                        {"_redirects:1:", "UTF-8"},
-		"/x /a\n/a /b\n/b/ /a":               {"cycle", "_redirects:2)", "_redirects:3)"},
-		"/a/* /b/:splat\n/b/:x /a/:x":        {"cycle", "_redirects:1)", "_redirects:2)"},
-		"/a/* /b/x/:splat\n/b/* /a/y/:splat": {"cycle", "_redirects:1)", "_redirects:2)"},
-		"/a /B\n/b /a":                       {"cycle"},
-		long.String():                        {"more than 100 lines"},
+		"/a /b\n/c":                             {"_redirects:2:", "no target"},
+		"a /b":                                  {"_redirects:1:", "start it with /"},
+		"/a b":                                  {"_redirects:1:", "start it with /"},
+		"/a /b 30":                              {"_redirects:1:", "no status"},
+		"/a b /c":                               {"_redirects:1:", "%20"},
+		"/a /b/:splat":                          {"_redirects:1:", "does not capture"},
+		"/caf\xe9 /b":                           {"_redirects:1:", "UTF-8"},
+		"/x /a\n/a /b 301!\n/b/ /a 301!":        {"cycle", "_redirects:2)", "_redirects:3)"},
+		"/a/* /b/:splat 301!\n/b/:x /a/:x 301!": {"cycle", "_redirects:1)", "_redirects:2)"},
+		"/a/* /b/x/:splat\n/b/* /a/y/:splat":    {"cycle", "_redirects:1)", "_redirects:2)"},
+		"/a /B 301!\n/b /a 301!":                {"cycle"},
+		long.String():                           {"more than 100 lines"},
 	} {
 		_, err := withRedirects(t, `"lowercase_path": true`, lines)
 		for _, part := range parts {
@@ -198,7 +210,7 @@ func TestAFilePastTheLimitIsRefusedUnread(t *testing.T) {
 
 func TestAMissAllocatesNothing(t *testing.T) {
 	policy := must(withRedirects(t, `"host": "example.com", "lowercase_path": true, "strip_index": true, "trailing_slash": "add"`,
-		"/a /b\n/docs/:x/old/* /c\n/docs/a/?id=1 /d\nhttps://example.com/x /y\n/*.gif /img"))
+		"/a /b\n/docs/:x/old/* /c\n/docs/a/?id=1 /d\nhttps://example.com/x /y\n/*.gif /img\n/docs/* /app.html 200\n/docs/a /e"))
 	for _, address := range []string{"/", "/docs/a/", "/docs/a/?id=2", "/docs/%C3%A9/new/b.png"} {
 		r := get(address)
 		found := false

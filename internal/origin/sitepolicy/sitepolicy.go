@@ -32,7 +32,7 @@ type Source struct {
 
 // Load reads the files that a policy names. Its error names the file, the line
 // and the fix. The function notice hears of lines that are left out, in one
-// message, now and whenever a reload changes them.
+// message, and of doubtful ones in another, now and whenever a reload changes them.
 func Load(policy *rules.Policy, notice func(message string)) (*Source, error) {
 	s := &Source{bare: policy, notice: notice}
 	s.current.Store(policy)
@@ -134,7 +134,7 @@ func (s *Source) readFiles(opening func(name string)) (*contents, error) {
 func (s *Source) publishFiles(c *contents) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if message := c.leftOut.String(); message != "" && (s.local == nil || s.local.leftOut.String() != message) {
+	for _, message := range c.warningsSince(s.local) {
 		s.notice(message)
 	}
 	s.local = c

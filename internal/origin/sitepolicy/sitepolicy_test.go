@@ -85,7 +85,7 @@ func TestTheLastGoodRedirectsStay(t *testing.T) {
 			{"/a /sec", "half-written", "/second"},
 			{"/a", "no target", "/second"},
 			{"", "is empty", "/second"},
-			{"/a /b\n/b /a\n", "cycle", "/second"},
+			{"/a /b 301!\n/b /a 301!\n", "cycle", "/second"},
 			{"/a /third", "", "/third"},
 		} {
 			write(name, step.text)

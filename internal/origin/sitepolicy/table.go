@@ -21,7 +21,7 @@ type tableReader struct {
 	folding  moved.Folding
 	previous *moved.Table // the last good one, or nil
 	opening  func(name string)
-	leftOut  func(file string, line int, reason string)
+	found    *contents // gets the warnings, and the number of lines of each file
 }
 
 func (t *tableReader) read(files []string) (*moved.Table, error) {
@@ -37,23 +37,41 @@ func (t *tableReader) read(files []string) (*moved.Table, error) {
 	}
 	builder := moved.NewBuilder(t.folding, size)
 	var reader redirects.Reader
+	var mistakes redirects.Mistakes
 	for _, name := range files {
-		var last moved.Line
-		builder.StartFile(name)
-		reader.Line = func(line moved.Line) error {
-			last = line
-			return builder.Add(line)
-		}
-		reader.LeftOut = func(line moved.Line, reason string) { t.leftOut(name, line.Number, reason) }
-		if err := readFile(name, &reader); err != nil {
+		err := t.readInto(builder, &reader, name)
+		if more, ok := errors.AsType[redirects.Mistakes](err); ok {
+			mistakes = append(mistakes, more...)
+		} else if err != nil {
 			return nil, err
 		}
-		if reader.EndedInLine() && t.isCutShort(last) {
-			return nil, &redirects.Mistake{File: name, Line: last.Number,
-				Err: errors.New("the file ends inside this line's target, as if half-written: if that is meant, end the line with a line break")}
-		}
+	}
+	if mistakes != nil {
+		return nil, mistakes
 	}
 	return builder.Table(), nil
+}
+
+func (t *tableReader) readInto(builder *moved.Builder, reader *redirects.Reader, name string) error {
+	var last moved.Line
+	lines := 0
+	builder.StartFile(name)
+	reader.Line = func(line moved.Line) error {
+		last = line
+		lines++
+		return builder.Add(line)
+	}
+	reader.LeftOut = func(line moved.Line, reason string) { t.found.leftOut.add(name, line.Number, reason) }
+	reader.Doubt = func(line moved.Line, message string) { t.found.doubts.add(name, line.Number, message) }
+	if err := readFile(name, reader); err != nil {
+		return err
+	}
+	if reader.EndedInLine() && t.isCutShort(last) {
+		return &redirects.Mistake{File: name, Line: last.Number,
+			Err: errors.New("the file ends inside this line's target, as if half-written: if that is meant, end the line with a line break")}
+	}
+	t.found.lines[name] = lines
+	return nil
 }
 
 func readFile(name string, reader *redirects.Reader) error {
@@ -73,52 +91,8 @@ func (t *tableReader) isCutShort(line moved.Line) bool {
 	}
 	u := examples[0]
 	s := moved.Spelling{Host: t.folding.Host(moved.HostName(u.Host)), Path: u.Path(), Query: u.Query(), Key: t.folding.Path(u.Path())}
-	old, found := t.previous.Find(&moved.Request{Asked: s, Canonical: s}, 0)
+	old, found := t.previous.Find(&moved.Request{Asked: s, Canonical: s, Scheme: u.Scheme}, 0)
 	return found && old.Template != line.Target && strings.HasPrefix(old.Template, line.Target)
-}
-
-// leftOut gathers the lines that cannot be honoured, for one message.
-type leftOut struct {
-	named []string
-	// files holds the last line and the count for each file, since a file may be read for two tables.
-	files map[string]*leftOutOfFile
-}
-
-type leftOutOfFile struct{ lastLine, count int }
-
-const maxNamed = 20
-
-func (l *leftOut) add(file string, line int, reason string) {
-	if l.files == nil {
-		l.files = map[string]*leftOutOfFile{}
-	}
-	if l.files[file] == nil {
-		l.files[file] = &leftOutOfFile{}
-	}
-	seen := l.files[file]
-	if line <= seen.lastLine {
-		return
-	}
-	seen.lastLine = line
-	seen.count++
-	if len(l.named) < maxNamed {
-		l.named = append(l.named, fmt.Sprintf("%s:%d (%s)", file, line, reason))
-	}
-}
-
-func (l *leftOut) String() string {
-	if len(l.named) == 0 {
-		return ""
-	}
-	unnamed := -len(l.named)
-	for _, file := range l.files {
-		unnamed += file.count
-	}
-	message := "redirects leaves out what it cannot honour: " + strings.Join(l.named, ", ")
-	if unnamed > 0 {
-		message += fmt.Sprintf(", and %d more that caddy canonical redirects check lists", unnamed)
-	}
-	return message
 }
 
 // findCycle returns the lines of a cycle in a policy's table, or nil. Every cycle

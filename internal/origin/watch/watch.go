@@ -3,11 +3,16 @@
 package watch
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"time"
+
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 )
 
 const (
@@ -22,6 +27,8 @@ type Files struct {
 	// read reads the files, and returns the function that publishes the result.
 	read func(opening func(name string)) (publish func(), err error)
 	good stamps // of the files behind the published value
+	// filled marks those of them that held more than white space.
+	filled map[string]bool
 }
 
 // Load calls read and hands its result to publish, as [Files.Watch] does again
@@ -36,6 +43,7 @@ func Load[T any](read func(opening func(name string)) (T, error), publish func(T
 	if err != nil {
 		return nil, err
 	}
+	f.keep(f.good)
 	publishFirst()
 	return f, nil
 }
@@ -57,9 +65,9 @@ func (f *Files) Watch(ctx context.Context, warn func(error)) {
 		}
 		// A file is read only once it has stopped changing, so as not to get half of it.
 		now := lastRead.again()
-		settled := maps.Equal(now, lastSeen)
+		settled := maps.EqualFunc(now, lastSeen, stamp.equal)
 		lastSeen = now
-		changed := !maps.Equal(now, lastRead)
+		changed := !maps.EqualFunc(now, lastRead, stamp.equal)
 		retry := lastError != "" && poll%retryPolls == 0
 		if !settled || !changed && !retry {
 			continue
@@ -85,28 +93,65 @@ func (f *Files) reload() (stamps, error) {
 	}
 	after := tried.again()
 	for name, before := range tried {
-		if before != after[name] {
+		if !before.equal(after[name]) {
 			return tried, fmt.Errorf("%s changed while it was read: write it under another name, then rename it", name)
 		}
-		if before.size == 0 && f.good[name].size > 0 {
+		if isBlank(name) && f.filled[name] {
 			return tried, fmt.Errorf("%s is empty, as after a failed build: if that is meant, put a # comment in it", name)
 		}
 	}
-	f.good = tried
+	f.keep(tried)
 	publish()
 	return tried, nil
 }
 
-// stamp tells one version of a file from another. A missing file has the size -1.
-type stamp struct{ size, modified int64 }
+// keep records the files behind a value that is about to be published.
+func (f *Files) keep(good stamps) {
+	f.good, f.filled = good, map[string]bool{}
+	for name, s := range good {
+		f.filled[name] = s.info != nil && !isBlank(name)
+	}
+}
+
+// isBlank reports whether a regular file holds nothing but white space, once it is unpacked.
+func isBlank(name string) bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	text, _, err := input.Text(file)
+	if err != nil {
+		return false
+	}
+	head, err := text.Peek(text.Size())
+	return errors.Is(err, io.EOF) && len(bytes.TrimSpace(head)) == 0
+}
+
+// stamp tells one version of a file from another.
+type stamp struct {
+	info os.FileInfo // nil for a missing file
+}
+
+// equal also tells a file from one that was renamed into its place with the same
+// size and time, as builds that fix their timestamps make them.
+func (s stamp) equal(other stamp) bool {
+	if s.info == nil || other.info == nil {
+		return s.info == nil && other.info == nil
+	}
+	return s.info.Size() == other.info.Size() && s.info.ModTime().Equal(other.info.ModTime()) && os.SameFile(s.info, other.info)
+}
 
 // stamps holds a stamp for each file name.
 type stamps map[string]stamp
 
 func (s stamps) add(name string) {
-	s[name] = stamp{size: -1}
+	s[name] = stamp{}
 	if info, err := os.Stat(name); err == nil {
-		s[name] = stamp{info.Size(), info.ModTime().UnixNano()}
+		s[name] = stamp{info}
 	}
 }
 

@@ -1,6 +1,7 @@
 package moved
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -27,15 +28,26 @@ type Builder struct {
 	folding   Folding
 	table     Table
 	lastOrder int
+	// shields holds the left-out lines that no other line has followed yet. Most
+	// files end with theirs, and those need cost a request nothing.
+	shields []shield
+	// bySource holds the first pattern of each source that has a host.
+	bySource map[string]*pattern
 
 	packed  strings.Builder
 	records int
 	scratch []byte
 }
 
+// shield is the source of a line that is left out.
+type shield struct {
+	entry
+	parsed parsedLine
+}
+
 // NewBuilder returns a builder for files of about this many bytes.
 func NewBuilder(folding Folding, size int) *Builder {
-	b := &Builder{folding: folding, table: Table{hosts: map[string]*node{}}}
+	b := &Builder{folding: folding, table: Table{hosts: map[string]*node{}}, bySource: map[string]*pattern{}}
 	b.packed.Grow(size + size/4)
 	return b
 }
@@ -45,28 +57,78 @@ func (b *Builder) StartFile(name string) {
 	b.table.files = append(b.table.files, file{name, b.lastOrder})
 }
 
-// Add adds a line. After an [Unsupported] error the builder is still good.
+// Add adds a line. After an error the builder is still good. A line that is
+// [Unsupported] for its status or its target still keeps later lines from its
+// source, as it does where the file comes from.
 func (b *Builder) Add(line Line) error {
+	b.lastOrder = b.table.files[len(b.table.files)-1].before + line.Number
 	parsed, err := parseLine(line)
+	if _, unsupported := errors.AsType[Unsupported](err); unsupported {
+		b.keepShield(line)
+	}
 	if err != nil {
 		return err
 	}
-	b.lastOrder = b.table.files[len(b.table.files)-1].before + line.Number
-	e := entry{b.lastOrder, line.Status, line.Yields}
+	waiting := b.shields
+	b.shields = nil
+	for _, s := range waiting {
+		if err := b.add(s.entry, s.parsed); err != nil {
+			return err
+		}
+	}
+	return b.add(entry{order: b.lastOrder, status: line.Status, yields: line.Yields}, parsed)
+}
+
+// keepShield keeps the source of a line that is left out, if the source can be read.
+func (b *Builder) keepShield(line Line) {
+	if !line.Literal && isRegex(line) {
+		return
+	}
+	if parsed, err := parseLine(SourceOnly(line)); err == nil {
+		b.shields = append(b.shields, shield{entry{order: b.lastOrder, shields: true}, parsed})
+	}
+}
+
+// SourceOnly returns a line that matches what this one does, and has no target.
+func SourceOnly(line Line) Line {
+	line.Target, line.Status = "", notFound
+	return line
+}
+
+func (b *Builder) add(e entry, parsed parsedLine) error {
+	e.isHTTP = parsed.source.Scheme == "http"
 	host := HostName(parsed.source.Host)
 	p := parsed.pattern
 	if p == nil {
-		key := b.folding.Path(parsed.source.Path())
+		path := parsed.source.Path()
+		key := b.folding.Path(path)
 		b.addRecord(record{e, host, key, parsed.target})
 		// A file may hold its accents decomposed, as a Mac saves them. Links seldom do.
 		if composed := nfc.Compose(key); composed != key {
 			b.addRecord(record{e, host, composed, parsed.target})
 		}
+		if plain := unescaped(path); plain != path {
+			b.addRecord(record{e, host, b.folding.Path(plain), parsed.target})
+		}
 		return nil
 	}
 	p.entry, p.host, p.sources = e, host, parsed.path.spellings(b.folding.Path)
+	if host != "" {
+		b.markTwins(p, host+parsed.source.Target)
+	}
 	p.spareOwnTargets(b.folding.Path)
 	return b.addPattern(p)
+}
+
+// markTwins ties a pattern to its scheme if its source is written with both.
+func (b *Builder) markTwins(p *pattern, source string) {
+	first := b.bySource[source]
+	if first == nil {
+		b.bySource[source] = p
+		return
+	}
+	first.hasTwin = first.hasTwin || first.isHTTP != p.isHTTP
+	p.hasTwin = first.hasTwin
 }
 
 func (b *Builder) addRecord(r record) {

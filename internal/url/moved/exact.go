@@ -3,6 +3,7 @@ package moved
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"iter"
 	"math/bits"
 )
 
@@ -11,6 +12,18 @@ type entry struct {
 	order  int // the line's place in all the files together, from 1
 	status int
 	yields bool
+	// shields marks a line that is left out. It moves nothing, and keeps later lines from its paths.
+	shields bool
+	// isHTTP marks a source that starts with http://.
+	isHTTP bool
+}
+
+// redirects reports whether the line has a target to send clients to.
+func (e *entry) redirects() bool { return !e.shields && e.status < 400 }
+
+// isForOtherScheme reports whether a source with a host names another scheme than the request's.
+func (e *entry) isForOtherScheme(r *Request) bool {
+	return r.Scheme != "" && e.isHTTP != (r.Scheme == "http")
 }
 
 // record is a line whose source is one path.
@@ -36,8 +49,11 @@ var statuses = [...]int{0, 301, 302, 303, 307, 308, 404, 410}
 
 // A packed record starts with a byte that has its status's index and these flags.
 const (
-	yieldsFlag = 0x80
-	hostFlag   = 0x40
+	yieldsFlag  = 0x80
+	hostFlag    = 0x40
+	shieldsFlag = 0x20
+	httpFlag    = 0x10
+	statusBits  = 0x0f
 )
 
 func (r *record) appendTo(packed []byte) []byte {
@@ -47,6 +63,12 @@ func (r *record) appendTo(packed []byte) []byte {
 	}
 	if r.yields {
 		head |= yieldsFlag
+	}
+	if r.shields {
+		head |= shieldsFlag
+	}
+	if r.isHTTP {
+		head |= httpFlag
 	}
 	if r.host != "" {
 		packed = appendText(append(packed, head|hostFlag), r.host)
@@ -64,7 +86,8 @@ func appendText(packed []byte, text string) []byte {
 // cutRecord reads the record that starts a packed string.
 func cutRecord(packed string) (r record, rest string) {
 	head, rest := packed[0], packed[1:]
-	r.status, r.yields = statuses[head&^(yieldsFlag|hostFlag)], head&yieldsFlag != 0
+	r.status, r.yields = statuses[head&statusBits], head&yieldsFlag != 0
+	r.shields, r.isHTTP = head&shieldsFlag != 0, head&httpFlag != 0
 	if head&hostFlag != 0 {
 		r.host, rest = cutText(rest)
 	}
@@ -143,17 +166,34 @@ func (x *exactLines) at(slot int) record {
 	return r
 }
 
-// find offers the search every record of a source.
-func (x *exactLines) find(host, key string, s *search) {
+// find offers the search every record of a source. Where the source is written
+// with both schemes, only those of the request's scheme count.
+func (x *exactLines) find(host, key string, request *Request, s *search) {
 	if x.tags == nil {
 		return
 	}
-	for slot, tag := x.start(host, key); x.tags[slot] != 0; slot = x.next(slot) {
-		if x.tags[slot] != tag {
-			continue
+	hasOwnScheme := false
+	if host != "" {
+		for r := range x.recordsOf(host, key) {
+			hasOwnScheme = hasOwnScheme || !r.isForOtherScheme(request)
 		}
-		if r := x.at(slot); r.key == key && r.host == host && s.improvedBy(r.entry) {
+	}
+	for r := range x.recordsOf(host, key) {
+		if s.improvedBy(r.entry) && (!hasOwnScheme || !r.isForOtherScheme(request)) {
 			s.best, s.target, s.pattern = r.entry, r.target, nil
+		}
+	}
+}
+
+func (x *exactLines) recordsOf(host, key string) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		for slot, tag := x.start(host, key); x.tags[slot] != 0; slot = x.next(slot) {
+			if x.tags[slot] != tag {
+				continue
+			}
+			if r := x.at(slot); r.key == key && r.host == host && !yield(r) {
+				return
+			}
 		}
 	}
 }

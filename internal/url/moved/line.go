@@ -22,6 +22,8 @@ type Line struct {
 	Status int
 	// Yields reports that the line gives way to a page that the origin serves at the source.
 	Yields bool
+	// Literal reports a line of a format without variables, in which ":" and "*" are text.
+	Literal bool
 }
 
 // Unsupported is the error for a line that is well formed and cannot be
@@ -41,11 +43,13 @@ type parsedLine struct {
 
 func parseLine(line Line) (parsedLine, error) {
 	var parsed parsedLine
-	if line.Status == 200 {
+	switch {
+	case line.Status == 200:
 		return parsed, Unsupported("status 200 is a rewrite, which is the work of Caddy's rewrite, try_files or reverse_proxy")
-	}
-	if !slices.Contains(statuses[:], line.Status) {
+	case !slices.Contains(statuses[:], line.Status):
 		return parsed, Unsupported(fmt.Sprintf("status %d is not one of 301, 302, 303, 307, 308, 404 and 410", line.Status))
+	case !line.Literal && isRegex(line):
+		return parsed, RegexReason(line)
 	}
 	var err error
 	parsed.source, err = parseSource(line.Source)
@@ -56,16 +60,64 @@ func parseLine(line Line) (parsedLine, error) {
 	if err != nil || !strings.ContainsAny(parsed.source.Target, "*:?") && !strings.Contains(parsed.target, "/:") {
 		return parsed, err
 	}
-	path, err := parseSourcePath(parsed.source.Path(), parsed.target)
-	if err != nil {
-		return parsed, err
+	path := template{{literal, parsed.source.Path()}}
+	if !line.Literal {
+		path, err = parseSourcePath(parsed.source.Path(), parsed.target)
+		if err != nil {
+			return parsed, err
+		}
 	}
-	p := &pattern{conditions: parseConditions(parsed.source.Query())}
+	p := &pattern{
+		conditions:       parseConditions(parsed.source.Query()),
+		splatBeforeSlash: !line.Literal && strings.HasSuffix(parsed.source.Path(), "*/"),
+	}
 	if len(p.conditions) > 0 || len(path.variables()) > 0 {
 		parsed.path, parsed.pattern = path, p
 	}
-	return parsed, p.setTarget(parsed.target, path)
+	err = p.setTarget(parsed.target, path)
+	if line.Literal {
+		return parsed, nil // the only mistake is a colon that looks like a variable
+	}
+	return parsed, err
 }
+
+// A source writes a character that could be read as syntax as its escape, and
+// then matches both spellings.
+var (
+	escapeSyntax   = strings.NewReplacer(":", "%3A", "*", "%2A", "$", "%24", "(", "%28", "[", "%5B", "+", "%2B")
+	unescapeSyntax = strings.NewReplacer("%3A", ":", "%2A", "*", "%24", "$", "%28", "(", "%5B", "[", "%2B", "+")
+)
+
+// unescaped returns a source's path with the escapes of [LiteralSource] undone.
+func unescaped(path string) string {
+	if !strings.Contains(path, "%") {
+		return path
+	}
+	return unescapeSyntax.Replace(path)
+}
+
+// LiteralSource writes a respelled path, with its query, as a source that matches only that address.
+func LiteralSource(target string) string {
+	path, _, _ := strings.Cut(target, "?")
+	query := strings.ReplaceAll(target[len(path):], "=:", "=%3A")
+	if isRegex(Line{Source: path + query}) {
+		return escapeSyntax.Replace(path) + escapeSyntax.Replace(strings.ReplaceAll(query, "+", "%20"))
+	}
+	return strings.NewReplacer("/:", "/%3A", "*", "%2A").Replace(path) + query
+}
+
+// LiteralTarget writes a path as the target of a source without variables. A
+// colon that starts a segment is escaped, unless the source has that text too.
+func LiteralTarget(source, target string) string {
+	return segmentVariable.ReplaceAllStringFunc(target, func(text string) string {
+		if strings.Contains(unescaped(source), text[1:]) {
+			return text
+		}
+		return "/%3A" + text[len("/:"):]
+	})
+}
+
+var segmentVariable = regexp.MustCompile(`/:[A-Za-z]\w*`)
 
 var (
 	startsWithHost   = regexp.MustCompile(`^[\pL\d-]+(?:\.[\pL\d-]+)*\.[A-Za-z]{2,}(?::\d+)?/`)

@@ -17,6 +17,10 @@ type pattern struct {
 	host       string
 	sources    []template // the source's path, as written and as folded
 	conditions []condition
+	// splatBeforeSlash is set for a source that ends in "*/". That slash is no part of the splat.
+	splatBeforeSlash bool
+	// hasTwin is set if another line has the same source under the other scheme.
+	hasTwin bool
 
 	// The target is origin, which never holds a variable, and then three templates.
 	written               string
@@ -125,7 +129,7 @@ func (p *pattern) setTarget(target string, source template) error {
 			if i >= 0 {
 				return known[i], true
 			}
-			if text != "*" && strings.HasSuffix(before, "/") {
+			if text != "*" && strings.HasSuffix(before, "/") && !strings.Contains(unescaped(source.fill(sampleOf)), text) {
 				mistake = fmt.Errorf("the target has %s, which the source does not capture: add it to the source (:splat is its *), or write %%3A for a colon", text)
 			}
 			return part{}, false
@@ -173,6 +177,9 @@ func (p *pattern) capture(s *Spelling) (map[string]captured, bool) {
 		folded += "/"
 	}
 	for _, path := range [...]string{s.Path, folded} {
+		if p.splatBeforeSlash && path != "/" {
+			path = strings.TrimSuffix(path, "/")
+		}
 		for _, source := range p.sources {
 			texts, fits := source.match(path, nil)
 			if !fits {
@@ -192,8 +199,11 @@ func (p *pattern) capture(s *Spelling) (map[string]captured, bool) {
 	return nil, false
 }
 
-// accepts tests what the tree does not: the conditions, and the line's own targets.
+// accepts tests what the tree does not: the scheme, the conditions, and the line's own targets.
 func (p *pattern) accepts(r *Request, s *Spelling) bool {
+	if p.hasTwin && p.isForOtherScheme(r) {
+		return false
+	}
 	for i := range p.conditions {
 		if _, met := p.conditions[i].valueIn(s.Query); !met {
 			return false
@@ -225,6 +235,17 @@ func (p *pattern) target(s *Spelling) (string, bool) {
 		target += "#" + p.fragment.fill(inPath)
 	}
 	return target, !urlbyte.HasDotSegment(path)
+}
+
+// namesItsPath reports whether the source spells out the path that it is about:
+// it has no variable there, or it names a service under /.well-known.
+func (p *pattern) namesItsPath() bool {
+	if len(p.sources) == 0 || len(p.sources[0]) == 0 {
+		return true // the source is "/"
+	}
+	source := p.sources[0]
+	service, isWellKnown := strings.CutPrefix(source[0].text, "/.well-known/")
+	return len(source.variables()) == 0 || isWellKnown && service != ""
 }
 
 // unusedQuery returns a query without the parameters that the conditions name.

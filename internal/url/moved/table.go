@@ -39,7 +39,11 @@ type Spelling struct {
 }
 
 // Request is a URL as it was asked for, and as the policy's other rules leave it.
-type Request struct{ Asked, Canonical Spelling }
+type Request struct {
+	Asked, Canonical Spelling
+	// Scheme chooses between lines whose sources differ only in theirs. It may be empty.
+	Scheme string
+}
 
 // Match is a line that a request matches.
 type Match struct {
@@ -60,6 +64,9 @@ type Match struct {
 	// ErrorPage marks a line such as "/en/* /en/404.html 404", which is there
 	// for the pages that a folder lacks, and not for those that it has.
 	ErrorPage bool
+	// NamesPath marks a source that has no variable in its path, or that names a
+	// service under /.well-known, as "/.well-known/webfinger*" does.
+	NamesPath bool
 }
 
 // HostName returns a host as sources are matched: in lower case, and without
@@ -82,17 +89,26 @@ func (t *Table) NamesHost(name string) bool {
 // that does not match the paths which look like its own targets.
 func (t *Table) SparesTargets() bool { return t.sparesTargets }
 
-// Matches reports whether any line matches a URL that has one spelling only. It
-// allocates nothing.
+// Matches reports whether a line may move a URL that has one spelling only, on
+// either scheme. It allocates nothing.
 func (t *Table) Matches(only Spelling) bool {
+	first := t.firstEntry(only, "")
+	if !first.shields {
+		return first.order != 0
+	}
+	// The line that is left out may have a twin for the other scheme.
+	return !t.firstEntry(only, "http").shields || !t.firstEntry(only, "https").shields
+}
+
+func (t *Table) firstEntry(only Spelling, scheme string) entry {
 	var s search
-	r := Request{only, only}
+	r := Request{Asked: only, Canonical: only, Scheme: scheme}
 	t.searchSpelling(&s, &r, &r.Asked)
-	return s.best.order != 0
+	return s.best
 }
 
 // Find returns the first line that matches, among those whose order is above
-// after. A miss allocates nothing.
+// after. It finds none if that line is left out. A miss allocates nothing.
 func (t *Table) Find(r *Request, after int) (Match, bool) {
 	for {
 		s := search{after: after}
@@ -100,11 +116,12 @@ func (t *Table) Find(r *Request, after int) (Match, bool) {
 		if r.Canonical != r.Asked {
 			t.searchSpelling(&s, r, &r.Canonical)
 		}
-		if s.best.order == 0 {
+		if s.best.order == 0 || s.best.shields {
 			return Match{}, false
 		}
 		m := t.describe(s.best)
 		m.Target, m.Template, m.Query = s.target, s.target, r.Asked.Query
+		m.NamesPath = s.pattern == nil || s.pattern.namesItsPath()
 		if s.pattern == nil {
 			return m, true
 		}
@@ -146,7 +163,7 @@ func (t *Table) searchSpelling(s *search, r *Request, spelling *Spelling) {
 }
 
 func (t *Table) searchHost(s *search, host string, tree *node, r *Request, spelling *Spelling) {
-	t.exact.find(host, spelling.Key, s)
+	t.exact.find(host, spelling.Key, r, s)
 	if tree == nil {
 		return
 	}
@@ -173,12 +190,12 @@ func (t *Table) Targets() iter.Seq2[string, string] {
 		for rest := t.exact.packed; rest != ""; {
 			var r record
 			r, rest = cutRecord(rest)
-			if r.status < 400 && !yield(r.host, r.target) {
+			if r.redirects() && !yield(r.host, r.target) {
 				return
 			}
 		}
 		for _, p := range t.patterns {
-			if p.status < 400 && !yield(p.host, p.origin+p.path.fill(sampleOf)+p.query.fill(sampleOf)) {
+			if p.redirects() && !yield(p.host, p.origin+p.path.fill(sampleOf)+p.query.fill(sampleOf)) {
 				return
 			}
 		}

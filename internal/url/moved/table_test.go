@@ -51,7 +51,7 @@ func TestTheFirstMatchIsThatOfTryingEachLine(t *testing.T) {
 			}
 		}
 		s := Spelling{Path: path, Key: trimSlash(path)}
-		if m, _ := b.Table().Find(&Request{s, s}, 0); m.Line != want {
+		if m, _ := b.Table().Find(&Request{Asked: s, Canonical: s}, 0); m.Line != want {
 			t.Fatalf("%s matches line %d, want %d", path, m.Line, want)
 		}
 	})
@@ -66,7 +66,7 @@ func BenchmarkExactBesideMap(b *testing.B) {
 			before, builder := testenv.Heap(), newBuilder(0)
 			for i := range lines {
 				source, target := line(i)
-				builder.addRecord(record{entry{i + 1, 301, true}, "", source, target})
+				builder.addRecord(record{entry{order: i + 1, status: 301, yields: true}, "", source, target})
 			}
 			table := builder.Table()
 			b.ReportMetric(float64(testenv.Heap()-before)/lines, "B/line")

@@ -128,12 +128,18 @@ func sampleOf(variable part) string {
 }
 
 // spellings returns the template of a path as it is written and, where that
-// differs, as the policy folds it and with its accents composed. None ends in a slash.
+// differs, as the policy folds it, with its accents composed and with its syntax
+// unescaped. None ends in a slash.
 func (t template) spellings(fold func(path string) string) []template {
 	variables := t.variables()
 	written := strings.TrimRight(t.fill(sampleOf), "/")
 	var all []template
-	for _, path := range slices.Compact([]string{written, fold(written), nfc.Compose(fold(written))}) {
+	folded := fold(written)
+	paths := slices.Compact([]string{written, folded, nfc.Compose(folded)})
+	if plain := unescaped(written); plain != written {
+		paths = append(paths, slices.Compact([]string{plain, fold(plain)})...)
+	}
+	for _, path := range paths {
 		if len(samples.FindAllString(path, -1)) != len(variables) {
 			continue // the line's own text holds a sample, or a dot segment took one away
 		}
