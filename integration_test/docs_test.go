@@ -57,7 +57,7 @@ func TestDocsNameEveryOptionAndFlag(t *testing.T) {
 		}
 	}
 	for command, doc := range map[string]string{
-		"redirects check": "redirects", "version": "install",
+		"redirects check": "redirects", "redirects suggest": "moving", "version": "install",
 		"explain": "commands", "replay": "logs", "compare": "logs", "routes": "routes", "report": "commands", "dedupe": "lists", "sitemap check": "lists", "sitemap build": "lists", "audit": "audit",
 	} {
 		text := readDoc("docs/commands.md") + readDoc("docs/"+doc+".md")

@@ -165,6 +165,28 @@ func TestWhatFetchedPagesSay(t *testing.T) {
 	}
 }
 
+func TestARedirectIsJudgedByItsEnd(t *testing.T) {
+	t.Parallel()
+	moves := map[string]string{"/moved": "/via", "/via": "/page", "/lost": "/missing", "/loop": "/loop", "/away": "https://other.example/"}
+	c := checkerOf(t, map[string]string{"/robots.txt": "Sitemap: ~/map.xml", "/map.xml": sitemapOf("/moved", "/lost", "/loop", "/away"), "/page": "a page"},
+		func(w http.ResponseWriter, r *http.Request) {
+			if to := moves[r.URL.Path]; to != "" {
+				http.Redirect(w, r, to, http.StatusMovedPermanently)
+			} else {
+				http.NotFound(w, r)
+			}
+		})
+	c.Fetch = &Fetching{Bar: &progress.Bar{}}
+	if got := outcome(t.Context(), t, c, whole("~/")); got != "0 moved, 2 redirects, 3 broken, 4 broken, 5 redirects" {
+		t.Errorf("got %s", got)
+	}
+	for _, part := range []string{"/page, which is a page", "/missing, which answers 404", "redirects check FILE --old"} {
+		if all := fmt.Sprint(c.findings.All()); !strings.Contains(all, part) {
+			t.Errorf("%q is not in %s", part, all)
+		}
+	}
+}
+
 func TestAnInterruptedCheckGivesWhatItFound(t *testing.T) {
 	t.Parallel()
 	ctx, interrupt := context.WithCancel(t.Context())

@@ -43,7 +43,14 @@ func (r *run) fetch(ctx context.Context, client *web.Client, name string) error 
 	}
 	pages, r.pages = spread(pages, r.Fetch.Sample), nil
 	r.Fetch.Bar.Expect(len(pages))
-	web.Each(ctx, pages, func(l listing) Inspection { return inspector.Inspect(ctx, l.url()) }, r.addInspection)
+	redirected := 0
+	web.Each(ctx, pages, func(l listing) Inspection { return inspector.inspectToEnd(ctx, l.url()) }, func(l listing, in Inspection) {
+		r.addInspection(l, in)
+		if in.redirect != nil {
+			redirected++
+		}
+	})
+	r.noteMove(name, redirected, len(pages))
 	inspector.NoteGaps(&r.gaps)
 	return ctx.Err()
 }

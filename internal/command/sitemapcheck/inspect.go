@@ -49,6 +49,7 @@ type Inspection struct {
 
 	isPage   bool
 	versions []hreflang.Link
+	redirect *page.Response // the answer, if it is a redirect
 }
 
 func (in *Inspection) add(severity finding.Severity, code, format string, args ...any) {
@@ -70,6 +71,7 @@ func (i *Inspector) Inspect(ctx context.Context, u canon.URL) Inspection {
 	switch to, redirects := r.Redirect(); {
 	case redirects:
 		in.add(finding.Error, "redirects", "redirects with %d to %.500s: list the final address instead", r.Status, to)
+		in.redirect = r
 	case r.Status != http.StatusOK:
 		in.add(finding.Error, "broken", "answers %d: mend it, or remove the entry", r.Status)
 	default:

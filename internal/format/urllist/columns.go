@@ -45,6 +45,7 @@ func (t *table) findColumns() error {
 	if t.ReadsCrawl {
 		t.useCrawlColumns(crawl)
 	}
+	t.title = t.findTitleColumn()
 	for _, name := range t.FigureColumns {
 		column, err := t.askedColumn("--sum", name)
 		if err != nil {
@@ -107,6 +108,16 @@ func (t *table) findDateColumn(crawl crawlColumns) (err error) {
 		t.date = -1
 	}
 	return nil
+}
+
+// titleHeading matches "title", "Page Title" and "Title 1" as headingKey writes them, but not "Title 1 Length".
+var titleHeading = regexp.MustCompile(`^(?:page|meta|html|seo|post|seiten)?(?:title|titel|titre|título|titulo|titolo|tytuł|заголовок|タイトル|标题)(?:tag)?1?$`) //nolint:misspell // German
+
+func (t *table) findTitleColumn() int {
+	if !t.ReadsTitles {
+		return -1
+	}
+	return slices.IndexFunc(t.header.cells, func(heading string) bool { return titleHeading.MatchString(headingKey(heading)) })
 }
 
 var changeHeading = regexp.MustCompile(`(?i)mod|updat|chang|änder|aktual|wijzig|измен|更新`)

@@ -27,6 +27,8 @@ type Crawled struct {
 	Canonical string
 	// Unlinked reports that the export counts the links to each address, and has none to this one.
 	Unlinked bool
+	// CatchAll reports that audit found the page to be the one that any unknown path gets.
+	CatchAll bool
 }
 
 // WhyNoPage returns a finding's code and a reason if the export says that the
@@ -80,8 +82,8 @@ var (
 
 // crawlColumns says where a crawler's export has its facts. A missing column is -1.
 type crawlColumns struct {
-	status, mediaType, canonical, inlinks int
-	indexability                          []indexColumn
+	status, mediaType, canonical, inlinks, reason int
+	indexability                                  []indexColumn
 }
 
 // indexColumn is a column in which a cell that matches refuses the index.
@@ -95,7 +97,7 @@ func (c *crawlColumns) isExport() bool {
 }
 
 func (t *table) findCrawlColumns() crawlColumns {
-	c := crawlColumns{status: -1, mediaType: -1, canonical: -1, inlinks: -1}
+	c := crawlColumns{status: -1, mediaType: -1, canonical: -1, inlinks: -1, reason: slices.Index(t.header.cells, "reason")}
 	for _, column := range t.allColumns() {
 		heading := t.heading(column)
 		if refuses := t.indexRefusal(column); refuses != nil {
@@ -187,6 +189,7 @@ func (c *crawlColumns) read(address string, cells []string) *Crawled {
 	}
 	facts.NoAnswer = c.status >= 0 && facts.Status == 0
 	facts.Unlinked = isZero(cellAt(cells, c.inlinks))
+	facts.CatchAll = cellAt(cells, c.reason) == "catch-all"
 	mediaType, _, _ := strings.Cut(cellAt(cells, c.mediaType), ";")
 	facts.Type = strings.ToLower(trim(mediaType))
 	for _, index := range c.indexability {

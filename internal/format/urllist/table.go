@@ -31,6 +31,7 @@ type table struct {
 	// The columns that are read.
 	url     int
 	date    int // or -1
+	title   int // or -1
 	figures []int
 	crawl   *crawlColumns // or nil
 }
@@ -211,7 +212,7 @@ func (t *table) takeRow(r row, lastLine []byte) {
 }
 
 func (t *table) item(cells []string, number int) Item {
-	item := Item{URL: cells[t.url], File: t.name, Line: number, Date: cellAt(cells, t.date)}
+	item := Item{URL: cells[t.url], File: t.name, Line: number, Date: cellAt(cells, t.date), Title: cellAt(cells, t.title)}
 	if t.crawl != nil {
 		item.Crawled = t.crawl.read(item.URL, cells)
 	}

@@ -21,6 +21,8 @@ type Item struct {
 	Line      int
 	// Date is the text beside it, if the reader takes dates.
 	Date string
+	// Title is the page's title, if the reader has ReadsTitles and the table has such a column.
+	Title string
 	// Schemeless reports that the file wrote no scheme, and the reader put https:// in front.
 	Schemeless bool
 	// Crawled is nil unless the reader has ReadsCrawl and the file is a crawler's export.
@@ -67,6 +69,8 @@ type Reader struct {
 	// ReadsCrawl makes it look for the status, type, indexability and canonical
 	// columns of a crawler's export, and give them as [Item.Crawled].
 	ReadsCrawl bool
+	// ReadsTitles makes it look for a column of page titles, and give them as [Item.Title].
+	ReadsTitles bool
 	// FigureColumns are headings, or numbers from 1, that the file must have.
 	FigureColumns []string
 	// KeepsEntries makes it give a sitemap's priorities and extensions as [Item.Entry].

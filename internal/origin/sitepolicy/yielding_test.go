@@ -12,16 +12,21 @@ import (
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
-// serve answers as the server does: it takes the lines in order until one yields to a page.
+// serve answers as the server does. It takes the lines in order until one yields
+// to a page, and keeps the shape of a path that has a page only in that shape.
 func serve(policy *rules.Policy, r rules.Request, pages []string) rules.Decision {
-	r.Skip = rules.Redirects
-	decision := policy.Decide(r)
-	r.Skip = 0
+	withoutLines := r
+	withoutLines.Skip |= rules.Redirects
+	decision := policy.Decide(withoutLines)
 	for _, m := range policy.Moves(r) {
 		if m.Yields && (slices.Contains(pages, m.Source.Path()) || slices.Contains(pages, m.Canonical.Path())) {
 			break
 		}
 		decision = m.Decision
+	}
+	if slices.Contains(pages, decision.Unshaped) && !slices.Contains(pages, decision.URL.Path()) {
+		r.Skip |= rules.Shape
+		return serve(policy, r, pages)
 	}
 	return decision
 }
