@@ -16,6 +16,9 @@ type address struct {
 	// segments are those of the path and then the values of the query, each as
 	// [joinWords] writes it. The last is the page's name, and the others are its folders.
 	segments []string
+	// path, folder and section are all segments, all but the last, and the first of
+	// those, as [joinPath] writes them.
+	path, folder, section string
 	// nameWords and folderWords are the words of those segments.
 	nameWords, folderWords []string
 	// titleWords are those of the title, without the site's own name.
@@ -42,6 +45,8 @@ func newAddresses(pages []*inventory.Page) []*address {
 			a.nameWords = splitWords(segment)
 			a.segments = append(a.segments, cmp.Or(joinWords(a.nameWords), segment))
 		}
+		folders := a.folders()
+		a.path, a.folder, a.section = joinPath(a.segments), joinPath(folders), joinPath(folders[:min(1, len(folders))])
 		all[i] = a
 	}
 	return all
@@ -71,16 +76,13 @@ func splitAddress(p *inventory.Page) []string {
 	return segments[max(0, len(segments)-maxSegments):]
 }
 
-// name returns the last segment, which is empty for the home page.
-func (a *address) name() string { return joinPath(a.tail(1)) }
+// name returns the last segment with its slash. It is empty for the home page.
+func (a *address) name() string { return a.path[len(a.folder):] }
 
-// tail returns the last n segments, or all if there are fewer.
-func (a *address) tail(n int) []string { return a.segments[max(0, len(a.segments)-n):] }
+// tail returns the last two segments, or all if there are fewer.
+func (a *address) tail() string { return a.path[max(0, strings.LastIndexByte(a.folder, '/')):] }
 
 func (a *address) folders() []string { return a.segments[:max(0, len(a.segments)-1)] }
-
-// section returns the first folder, or "".
-func (a *address) section() string { return joinPath(a.folders()[:min(1, len(a.folders()))]) }
 
 func (a *address) title() string { return joinWords(a.titleWords) }
 

@@ -22,11 +22,12 @@ type pairing struct {
 //  1. Each address gets a first guess from its own path, name or title.
 //  2. Those guesses show which folders were renamed, and the renames give better guesses.
 //  3. A guess is sure unless something speaks against it.
-//  4. The rest, and all alternatives, are ranked by the words and letters that they share.
+//  4. Where a guess is weak or lacking, pages are ranked by the words and letters that they share with the address.
 type matcher struct {
-	before, after *site
-	pairings      []*pairing
-	renames       *renames
+	before   labels
+	after    *site
+	pairings []*pairing
+	renames  *renames
 	// claims holds the evidence of each old address that is guessed to be a page.
 	// A page that has stayed where it was claims itself.
 	claims map[*address]*claim
@@ -40,15 +41,15 @@ type claim struct {
 	count    int
 }
 
-// pair returns a pairing for each old address that the new site lacks, the busiest first.
-func pair(before, after *inventory.List) []*pairing {
+// pair returns a pairing for each old address that the new site lacks, in their order.
+func pair(before []*inventory.Page, after *inventory.List) []*pairing {
 	targets := slices.DeleteFunc(slices.Clone(after.Pages), func(p *inventory.Page) bool { return p.NotIndexable })
 	if 2*len(targets) < len(after.Pages) {
 		targets = after.Pages // a staging site keeps all its pages out of the index
 	}
-	olds := newAddresses(before.BusiestFirst())
+	olds := newAddresses(before)
 	originals := slices.DeleteFunc(slices.Clone(olds), func(a *address) bool { return a.NotIndexable && a.URL.Query() != "" })
-	m := &matcher{before: newSite(originals), after: newSite(newAddresses(targets)), claims: map[*address]*claim{}}
+	m := &matcher{before: newLabels(originals), after: newSite(newAddresses(targets)), claims: map[*address]*claim{}}
 	m.findLacking(olds, after)
 	for _, p := range m.pairings {
 		p.guess = firstGuess(p.old, m.before, m.after)
@@ -57,7 +58,9 @@ func pair(before, after *inventory.List) []*pairing {
 	m.judge()
 	similar := newSimilarity(m.after.pages)
 	for _, p := range m.pairings {
-		m.rank(p, similar)
+		if p.confidence != Sure || p.guess.evidence < renamedFolder {
+			m.rank(p, similar)
+		}
 	}
 	m.confirmRespellings()
 	return m.pairings
@@ -83,7 +86,7 @@ func (m *matcher) findLacking(olds []*address, after *inventory.List) {
 // isChosenByQuery reports whether an address such as /?p=12 has a title of its
 // own. The new site will answer it with its home page, which is not that page.
 func (m *matcher) isChosenByQuery(old *address) bool {
-	return old.URL.Path() == "/" && m.before.byTitle.only(old.title()) == old
+	return old.URL.Path() == "/" && m.before.byTitle[old.title()] == old
 }
 
 func (m *matcher) addClaim(g guess) {
@@ -100,14 +103,14 @@ func (m *matcher) followRenames() {
 	m.renames = learnRenames(m.pairings)
 	lacking := map[string]int{} // by folder
 	for _, p := range m.pairings {
-		lacking[joinPath(p.old.folders())]++
+		lacking[p.old.folder]++
 	}
 	for _, p := range m.pairings {
 		if p.guess.evidence >= renamedFolder {
 			continue
 		}
 		// A few of /node/1 to /node/900 always find a /page/2, so numbers must match for most of a folder.
-		folder := joinPath(p.old.folders())
+		folder := p.old.folder
 		isChance := p.old.isNumbered() && 2*m.renames.total[folder] <= lacking[folder]
 		switch page, isUsual := m.renames.apply(p, m.after.byPath); {
 		case isChance:
@@ -160,13 +163,13 @@ func (m *matcher) confidenceIn(p *pairing) Confidence {
 	isTaken := best.evidence > evidence
 	otherTitle := m.titlesLast && titlesDiffer(p.old, page)
 	expected, isKnown := m.renames.expectedFolder(p)
-	isElsewhere := isKnown && !strings.HasPrefix(joinPath(page.segments)+"/", expected+"/")
+	isElsewhere := isKnown && !strings.HasPrefix(page.path+"/", expected+"/")
 	switch {
 	case evidence == samePath, evidence == sameTitle && !isTaken:
 		return Sure
 	case isTaken && (otherTitle || isElsewhere):
 		return None // it is another page of the same name, and this one is gone
-	case otherTitle, isTaken && best.evidence == samePath:
+	case otherTitle, mayBeVariant(p.old.Page) && !p.old.IsListed, isTaken && best.evidence == samePath:
 		return Likely
 	case evidence == renamedFolder:
 		return Sure
@@ -184,8 +187,8 @@ func (m *matcher) mayBeChance(p *pairing) bool {
 	switch {
 	case len(old.nameWords) != 1:
 		return false
-	case old.section() != page.section():
-		return m.after.folders[old.section()] || !m.renames.hasCompany(p)
+	case old.section != page.section:
+		return m.after.folders[old.section] || !m.renames.hasCompany(p)
 	}
-	return m.after.namesWith[page.section()+"/"+stem(old.nameWords[0])] > 1 && !m.renames.hasCompany(p)
+	return m.after.namesWith[page.section+"/"+stem(old.nameWords[0])] > 1 && !m.renames.hasCompany(p)
 }

@@ -29,7 +29,7 @@ func (m *matcher) rank(p *pairing, similar *similarity) {
 	profile := similar.profileOf(p.old)
 	expected, isKnown := m.renames.expectedFolder(p)
 	if !isKnown {
-		expected = joinPath(p.old.folders())
+		expected = p.old.folder
 	}
 	var ranked []candidate
 	for _, page := range slices.Concat(similar.search(profile), m.after.namesakes(p.old)) {
@@ -56,7 +56,7 @@ func (m *matcher) rank(p *pairing, similar *similarity) {
 		}
 	}
 	// The page of the folder is where many sites send what they have merged or removed.
-	folder := m.after.byPath.only(expected)
+	folder := m.after.byPath[expected]
 	if p.confidence != Sure && expected != "" && folder != nil && folder != p.guess.page && !slices.Contains(p.alternatives, folder) {
 		p.alternatives = append(p.alternatives[:min(len(p.alternatives), maxAlternatives-1)], folder)
 	}
@@ -68,11 +68,11 @@ func (m *matcher) rank(p *pairing, similar *similarity) {
 func nearness(old, page *address, expected string) float32 {
 	const digits = "0123456789"
 	switch {
-	case joinPath(page.folders()) == expected:
+	case page.folder == expected:
 		return 1
-	case old.section() != "" && page.section() == old.section():
+	case old.section != "" && page.section == old.section:
 		return 0.7
-	case strings.ContainsAny(page.section(), digits) && !strings.ContainsAny(joinPath(old.folders()), digits):
+	case strings.ContainsAny(page.section, digits) && !strings.ContainsAny(old.folder, digits):
 		return -1
 	}
 	return 0
@@ -130,6 +130,6 @@ func (m *matcher) confirmRespellings() {
 // count, since /string and /strings/ are seldom the same.
 func (m *matcher) isRespelled(old *address, ranked []candidate, expected string) bool {
 	page := ranked[0].page
-	return lead(ranked) >= sureLead && joinPath(page.folders()) == expected && !m.after.folders[joinPath(page.segments)] &&
+	return lead(ranked) >= sureLead && page.folder == expected && !m.after.folders[page.path] &&
 		slices.Equal(keyWords(old.nameWords), keyWords(page.nameWords)) && (!m.titlesLast || !titlesDiffer(old, page))
 }

@@ -76,13 +76,13 @@ func (r *renames) othersVotes(move folderMove, own []folderMove) int {
 // did, or nil. The deepest folder whose renames lead to a page decides. If they
 // lead to several, one rename must have three times the votes of the others.
 // It also reports whether most of that folder's pages made this move.
-func (r *renames) apply(p *pairing, byPath index) (page *address, isUsual bool) {
+func (r *renames) apply(p *pairing, byPath unique) (page *address, isUsual bool) {
 	own, segments := p.ownMoves(), p.old.segments
 	for depth := len(segments); depth >= 0; depth-- {
 		from, rest := joinPath(segments[:depth]), joinPath(segments[depth:])
 		mostVotes := 0
 		for _, move := range r.destinations[from] {
-			found, votes := byPath.only(move.to+rest), r.othersVotes(move, own)
+			found, votes := byPath[move.to+rest], r.othersVotes(move, own)
 			switch {
 			case found == nil || votes < leastVotes:
 			case page == nil:

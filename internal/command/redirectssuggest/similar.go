@@ -10,7 +10,7 @@ const (
 	// vectors. Its rarest terms come first, so the time does not grow with the site.
 	searchBudget = 1500
 	// shortlist is how many of those pages are compared in full.
-	shortlist = 40
+	shortlist = 25
 )
 
 // profile holds the vectors by which two addresses are compared.

@@ -49,8 +49,9 @@ type Result struct {
 
 // Suggest proposes a target for each address of the old site that the new one lacks.
 func Suggest(before, after *inventory.List) *Result {
-	pairings := pair(before, after)
-	r := &Result{Kept: len(before.Pages) - len(pairings), Pairs: []Pair{}, after: after}
+	olds := withoutVariants(before)
+	pairings := pair(olds, after)
+	r := &Result{Kept: len(olds) - len(pairings), Pairs: []Pair{}, after: after}
 	writeOld, writeNew := addressWriter(before), addressWriter(after)
 	for _, p := range pairings {
 		if !p.old.WasServed && p.confidence == None {

@@ -96,11 +96,19 @@ func TestASplatReplacesLinesOnlyIfItSaysTheSame(t *testing.T) {
 	}
 }
 
+func TestALineWithAQueryStandsAboveItsBarePath(t *testing.T) {
+	t.Parallel()
+	got := acting(t, suggest(t, lines("/index.php /index.php?page=opening-hours"), lines("/ /opening-hours")))
+	if want := []string{"/index.php?page=opening-hours /opening-hours 301", "/index.php / 301"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestALogPutsTheBusiestFirst(t *testing.T) {
 	t.Parallel()
 	var log strings.Builder
 	for _, request := range []string{
-		"/a/quiet-page 200", "/a/busy-page 200", "/a/busy-page/?utm_source=x 304", "/a/busy-page 200", "/a/lost-link 404", "/a/lost-link 404", "/wp-login.php 404", "/app.css 200",
+		"/a/quiet-page 200", "/a/busy-page 200", "/a/busy-page/?utm_source=x 304", "/a/busy-page?ref=mail 200", "/a/lost-link 404", "/a/lost-link 404", "/wp-login.php 404", "/app.css 200",
 	} {
 		target, status, _ := strings.Cut(request, " ")
 		fmt.Fprintf(&log, `192.0.2.1 - - [01/Mar/2026:10:00:00 +0000] "GET %s HTTP/1.1" %s 9 "-" "-"`+"\n", target, status)

@@ -35,7 +35,7 @@ func splitWords(text string) []string {
 		}
 		previous = c
 	}
-	return words
+	return slices.Clone(words) // without spare room, since it is kept
 }
 
 // isAccent takes the marks of Latin letters, which slugs often drop. Those of other scripts are kept.

@@ -30,8 +30,8 @@ func (p *Pair) asTarget(address string) string { return moved.LiteralTarget(p.So
 
 // line is a line of a _redirects file.
 type line struct {
-	text string
-	hits int
+	source, text string
+	hits         int
 }
 
 // WriteRedirects writes a _redirects file in which only the sure lines act.
@@ -43,13 +43,14 @@ func (r *Result) WriteRedirects(out io.Writer) error {
 		p := &r.Pairs[i]
 		switch s := splats.over(p.Source); {
 		case s == nil:
-			lines = append(lines, line{p.line(), p.Hits})
+			lines = append(lines, line{p.Source, p.line(), p.Hits})
 		case !written[s]:
 			written[s] = true
-			lines = append(lines, line{fmt.Sprintf("%s* %s:splat 301  # sure for all %d addresses%s", s.from, s.to, s.lines, hitsNote(s.hits)), s.hits})
+			lines = append(lines, line{s.from + "*", fmt.Sprintf("%s* %s:splat 301  # sure for all %d addresses%s", s.from, s.to, s.lines, hitsNote(s.hits)), s.hits})
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(b.hits, a.hits) })
+	longQueriesFirst(lines, func(l line) string { return l.source })
 	w := bufio.NewWriter(out)
 	fmt.Fprintf(w, "# %s\n# Only the sure lines act. To accept another, check its target and remove the # in front.\n", r.Summary())
 	for _, l := range lines {
@@ -92,8 +93,9 @@ func (r *Result) WriteCSV(w io.Writer) error {
 	rows := csv.NewWriter(w)
 	// A writer keeps its first error for the end.
 	_ = rows.Write([]string{"source", "target", "status", "confidence", "hits", "suggestion", "alternative_1", "alternative_2", "alternative_3", "reason", "old_title", "new_title"})
-	for i := range r.Pairs {
-		p := &r.Pairs[i]
+	pairs := slices.Clone(r.Pairs)
+	longQueriesFirst(pairs, func(p Pair) string { return p.Source })
+	for _, p := range pairs {
 		target, status, suggestion := "", "", p.asTarget(p.Target)
 		if p.Confidence == Sure {
 			target, status, suggestion = suggestion, "301", ""
