@@ -51,10 +51,11 @@ func TestAHostCountsOnlyIfTheListNamesIt(t *testing.T) {
 func TestAFileThatGivesNoPagesSaysWhy(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		logLine:        "is a log",
-		"":             "holds no address of a page",
-		"about\nteam":  "file:1, which holds no web URL",
-		"/a\nabout\nb": "warning: skipped 2 lines, starting with file:2",
+		logLine:                      "is a log",
+		"":                           "holds no address of a page",
+		"about\nteam":                "file:1, which holds no web URL",
+		"url,status\n/a,200\n/b,503": "file:3, which got no answer",
+		"/a\nabout\nb":               "warning: skipped 2 lines, starting with file:2",
 	} {
 		if _, said := read(false, text); !strings.Contains(said, want) {
 			t.Errorf("%q: got %q, want %q", text, said, want)

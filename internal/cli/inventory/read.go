@@ -100,8 +100,12 @@ func (r *Reader) readList(name string, text io.Reader) error {
 
 func (r *Reader) addItem(item *urllist.Item) error {
 	code, _ := item.Crawled.WhyNoPage()
-	isThere := code != "redirects" && code != "broken" && code != "not_checked" && (item.Crawled == nil || !item.Crawled.CatchAll)
-	if !isThere || r.IsOld && code == "not_a_page" {
+	switch crawled := item.Crawled; {
+	case crawled == nil:
+	case crawled.NoAnswer, page.IsFault(crawled.Status):
+		r.skip(item.File, item.Line, "got no answer in the crawl, so it may be a page or not")
+		return nil
+	case code == "redirects", code == "broken", crawled.CatchAll, r.IsOld && code == "not_a_page":
 		return nil
 	}
 	u, err := parseAddress(item.URL)

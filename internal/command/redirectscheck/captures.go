@@ -47,7 +47,12 @@ func (c *check) addCapture(chain []rules.Move) {
 
 func (c *check) findListedCaptures() {
 	for _, p := range c.New.Pages {
-		if chain := c.policy.Moves(c.request(p.URL)); c.takesAway(chain) {
+		chain := c.policy.Moves(c.request(p.URL))
+		if !c.takesAway(chain) {
+			continue
+		}
+		// A list of bare paths may be of the very host to which a line sends the same path.
+		if p.URL.Host != "" || chain[0].Target.Path() != p.URL.Path() {
 			c.addCapture(chain)
 		}
 	}

@@ -82,6 +82,7 @@ func TestAMoveIsProvedUnderTheSitesRules(t *testing.T) {
 		{"a new domain's pages count", "/a https://new.example/b 301!\n/c https://new.example/d 301!", "https://old.example/a https://old.example/c", "https://new.example/b",
 			rules.Config{}, "lost https://old.example/c"},
 		{"a whole domain moves", "/* https://new.example/:splat 301!", "https://old.example/a", "https://new.example/a", rules.Config{}, ""},
+		{"even to bare paths", "https://old.example/* https://new.example/:splat 301!", "https://old.example/a", "/a", rules.Config{}, ""},
 		{"a staging name makes no difference", "/a /b", "https://example.com/a", "http://localhost:8080/b", rules.Config{}, ""},
 		{"an error page is no page", "/* /404.html 404", "/a /b", "/b", rules.Config{}, "lost /a"},
 		{"a line must not yield to the home page", "/?p=1 /one 301!\n/?p=2 /two", "/?p=1 /?p=2", "/ /one /two", rules.Config{}, "query_ignored /?p=2"},

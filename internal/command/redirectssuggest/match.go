@@ -110,8 +110,7 @@ func (m *matcher) followRenames() {
 			continue
 		}
 		// A few of /node/1 to /node/900 always find a /page/2, so numbers must match for most of a folder.
-		folder := p.old.folder
-		isChance := p.old.isNumbered() && 2*m.renames.total[folder] <= lacking[folder]
+		isChance := p.old.isNumbered() && 2*m.renames.total[p.old.folder] <= lacking[p.old.folder]
 		switch page, isUsual := m.renames.apply(p, m.after.byPath); {
 		case isChance:
 			p.guess = guess{}

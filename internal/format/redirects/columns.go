@@ -72,6 +72,11 @@ func (s sample) holds(column int, fits func(cell string) bool) bool {
 	return balance > 0
 }
 
+// hasWord reports whether any cell of a column is one of these words.
+func (s sample) hasWord(column int, words []string) bool {
+	return slices.ContainsFunc(s, func(cells []string) bool { return isOneOf(words, cellAt(cells, column)) })
+}
+
 // columnOf returns the first of a header's columns that holds these words, or -1.
 func (s sample) columnOf(header, words []string) int {
 	for column := range header {
@@ -97,6 +102,9 @@ func (l *layout) readColumns(rows sample) {
 	}
 	if l.enabled < 0 {
 		l.enabled = switchHeaded("enabled", "active")
+	}
+	if status := findColumn(l.header, []string{"status"}); l.enabled < 0 && rows.hasWord(status, stateWords) && !rows.holds(status, isStatus) {
+		l.enabled = status
 	}
 	if l.regex >= 0 {
 		l.action = rows.columnOf(l.header, actionWords)

@@ -37,6 +37,7 @@ func TestOtherToolsListsAreReadAsThoseToolsReadThem(t *testing.T) {
 		{"that, with a column renamed", "r.csv", "source,target,regex,code,type,hits,title,note\n" + wordpress, fromWordPress},
 		{"that, without a header", "r.csv", "/a,/b,0,302\n/r/.+,/s,1,301\n", "/a /b 302; left out 2"},
 		{"Yoast", "r.csv", "Origin,Target,Type,Format\n/a,/b,307,plain\n/r/x.,/s,301,regex\n", "/a /b 307; left out 3"},
+		{"a status in words", "r.csv", "from,to,status\n/a,/b,in use\n/c,/d,disabled\n", "/a /b 0; left out 3"},
 		{"a switch", "r.csv", "from,to,enabled\n/a,/b,TRUE\n/c,/d,FALSE\n", "/a /b 0; left out 3"},
 		{"a crawl's status beside the redirect's", "r.csv", "Old URL,Status,New URL,Redirect type\n/a,404,/b,302\n", "/a /b 302"},
 		{"Cloudflare's Bulk Redirects", "r.csv",
