@@ -28,7 +28,9 @@ var (
 	actionWords   = strings.Fields("url error pass random nothing")
 )
 
-func isOneOf(words []string, cell string) bool { return slices.Contains(words, strings.ToLower(cell)) }
+func isOneOf(words []string, cell string) bool {
+	return cell != "" && slices.Contains(words, strings.ToLower(cell))
+}
 
 func cellAt(cells []string, column int) string {
 	if column < 0 || column >= len(cells) {

@@ -245,7 +245,7 @@ func (p *pattern) namesItsPath() bool {
 	}
 	source := p.sources[0]
 	service, isWellKnown := strings.CutPrefix(source[0].text, "/.well-known/")
-	return len(source.variables()) == 0 || isWellKnown && service != ""
+	return len(source) == 1 && source[0].kind == literal || isWellKnown && service != ""
 }
 
 // unusedQuery returns a query without the parameters that the conditions name.
