@@ -146,14 +146,15 @@ func pathOptions(c *rules.PathRules) options {
 
 func (p *parser) guardOptions(g *rules.GuardConfig) options {
 	return options{
-		"depth":       number(&g.Depth, "3"),
-		"routes":      words(&g.Routes, "/users/:id /docs/*"),
-		"routes_file": words(&g.RoutesFile, "routes.txt"),
-		"sitemap":     words(&g.Sitemap, "dist/sitemap.xml"),
-		"sitemap_url": words(&g.SitemapURL, "/sitemap.xml"),
-		"endless":     word(&g.Endless, "noindex or refuse"),
-		"max_repeats": number(&g.MaxRepeats, "3"),
-		"status":      number(&g.Status, "404"),
+		"depth":         number(&g.Depth, "3"),
+		"routes":        words(&g.Routes, "/users/:id /docs/*"),
+		"routes_file":   words(&g.RoutesFile, "routes.txt"),
+		"routes_prefix": word(&g.RoutesPrefix, "/app"),
+		"sitemap":       words(&g.Sitemap, "dist/sitemap.xml"),
+		"sitemap_url":   words(&g.SitemapURL, "/sitemap.xml"),
+		"endless":       word(&g.Endless, "noindex or refuse"),
+		"max_repeats":   number(&g.MaxRepeats, "3"),
+		"status":        number(&g.Status, "404"),
 		"facets": func(args []string) error {
 			const usage = "give a number and the filters, as in facets 1 brand size"
 			if len(args) < 2 {

@@ -72,9 +72,6 @@ func (c *checker) guard(g GuardConfig) *GuardConfig {
 		g.Endless = "noindex"
 	}
 	c.oneOf("guard.endless", g.Endless, "noindex", "refuse")
-	if g.Endless == "refuse" && g.Facets == nil && len(g.Calendar) == 0 {
-		c.fail("guard.endless", "no page counts as endless yet: add facets or calendar")
-	}
 	for _, path := range g.SitemapURL {
 		c.originPath("guard.sitemap_url", path)
 	}
@@ -84,6 +81,13 @@ func (c *checker) guard(g GuardConfig) *GuardConfig {
 	for _, text := range g.Routes {
 		_, err := route.Parse(text)
 		c.check("guard.routes", err)
+	}
+	if g.RoutesPrefix != "" {
+		_, err := route.Parse(g.RoutesPrefix)
+		c.check("guard.routes_prefix", err)
+		if len(g.RoutesFile) == 0 {
+			c.fail("guard.routes_prefix", "goes before the routes of a routes_file, and there is none: add one, or write the prefix into routes")
+		}
 	}
 	if g.Facets != nil {
 		c.atLeast("guard.facets", g.Facets.Max, 0)

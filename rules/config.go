@@ -129,10 +129,13 @@ type GuardConfig struct {
 	Routes []string `json:"routes,omitempty"`
 	// RoutesFile names files of such patterns, one a line.
 	RoutesFile []string `json:"routes_file,omitempty"`
+	// RoutesPrefix is the path under which the app of RoutesFile is served, such as
+	// React Router's basename. It goes before each of its routes.
+	RoutesPrefix string `json:"routes_prefix,omitempty"`
 	// Sitemap names sitemap files whose URLs are known paths.
 	Sitemap []string `json:"sitemap,omitempty"`
 	// MaxRepeats is how often a segment, or a run of segments, may follow
-	// itself. The default is 3.
+	// itself, and how often a parameter may hold a URL with that parameter. The default is 3.
 	MaxRepeats int `json:"max_repeats,omitempty"`
 	// Status is the status of a refusal: 404 (the default) or 410.
 	Status int `json:"status,omitempty"`
@@ -143,7 +146,7 @@ type GuardConfig struct {
 	// SitemapURL holds the paths of sitemaps that the origin serves, whose URLs
 	// are known paths.
 	SitemapURL []string `json:"sitemap_url,omitempty"`
-	// Endless is what a page past Facets or Calendar gets: "noindex" (the
+	// Endless is what a page past Facets, Calendar or MaxRepeats gets: "noindex" (the
 	// default) or "refuse".
 	Endless string `json:"endless,omitempty"`
 }

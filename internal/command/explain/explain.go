@@ -98,6 +98,7 @@ func explainDecision(policy *rules.Policy, judge *suspect.Judge, r rules.Request
 	}
 	from := r.URL
 	if d.Rules&rules.Redirects != 0 {
+		e.Exempt = "" // a forced line may move a request that is otherwise exempt
 		var leavesSite bool
 		from, leavesSite = e.traceMoves(declared.Moves(r), d)
 		if leavesSite {

@@ -19,7 +19,7 @@ var reasons = map[string]string{
 	"signed":                "its URL is signed, and any change would break the signature",
 	"depth":                 "the path is deep and in no route or sitemap",
 	"file":                  "it names a file that is in no route or sitemap",
-	"repeats":               "the path repeats its segments",
+	"repeats":               "it repeats a segment of its path, or a parameter inside itself",
 	"facets":                "it combines too many facets",
 	"calendar":              "its year is outside the calendar",
 }

@@ -2,6 +2,7 @@ package routefile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -104,6 +105,9 @@ func (r *nextRewrites) UnmarshalJSON(data []byte) error {
 // nextNotFound matches the pages that stand for what a Next.js app lacks.
 var nextNotFound = regexp.MustCompile(`(?i)^/_not-found$|/\[+\.\.\.(not.?found|404)\]+$`)
 
+// nextLocale matches the segment that Next.js puts before the source of each rewrite, in an app with locales.
+var nextLocale = regexp.MustCompile(`/:nextInternalLocale(\([^)]*\))?`)
+
 func (m *manifest) routes() []string {
 	var routes []string
 	for _, page := range slices.Concat(m.StaticRoutes, m.DynamicRoutes) {
@@ -116,7 +120,8 @@ func (m *manifest) routes() []string {
 		}
 	}
 	for _, rewrite := range m.Rewrites {
-		routes = append(routes, rewrite.Source)
+		// An address in the default locale has none.
+		routes = append(routes, slices.Compact([]string{rewrite.Source, cmp.Or(nextLocale.ReplaceAllString(rewrite.Source, ""), "/")})...)
 	}
 	for _, learned := range m.Learned {
 		routes = append(routes, learned.Pattern)

@@ -1,10 +1,12 @@
 package known
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/format/routefile"
@@ -36,9 +38,18 @@ func load(policy *rules.Policy, opening func(name string)) (*route.Set, error) {
 			l.addPattern(pattern)
 		}
 	}
+	prefixes, err := route.Parse(cmp.Or(config.RoutesPrefix, "/"))
+	if err != nil {
+		return nil, err
+	}
+	addUnderPrefix := func(pattern route.Pattern) {
+		for _, prefix := range prefixes {
+			l.addPattern(route.Pattern(strings.TrimSuffix(string(prefix), "/")) + pattern)
+		}
+	}
 	for _, name := range config.RoutesFile {
 		opening(name)
-		err := withFile(name, func(file io.Reader) error { return routefile.Read(name, file, l.addPattern) })
+		err := withFile(name, func(file io.Reader) error { return routefile.Read(name, file, addUnderPrefix) })
 		if err != nil {
 			return nil, fmt.Errorf("routes_file: %w", err)
 		}

@@ -108,9 +108,13 @@ func (p *planner) followChainOn(gone *verify.Verdict, chain []rules.Move) Answer
 func (p *planner) followChain(chain []rules.Move) Answer {
 	last, isSettled := 0, true
 	for last+1 < len(chain) {
-		applies, known := p.lineApplies(&chain[last+1])
+		applies, doubt := p.lineApplies(&chain[last+1])
+		if doubt != 0 && chain[len(chain)-1].ClosesCycle() {
+			// Only a page can end these lines. Without one, the client might be sent back here.
+			return p.decide(rules.Redirects | rules.Shape)
+		}
 		if !applies {
-			isSettled = known
+			isSettled = !doubt.IsTemporary()
 			break
 		}
 		last++
@@ -142,13 +146,13 @@ func (p *planner) proveTarget(a Answer, line int) Answer {
 	return a
 }
 
-// lineApplies reports whether a later line of a chain applies, and whether the origin has said so.
-func (p *planner) lineApplies(m *rules.Move) (applies, known bool) {
+// lineApplies reports whether a later line of a chain applies, or why the origin has not said.
+func (p *planner) lineApplies(m *rules.Move) (applies bool, doubt verify.Doubt) {
 	if !m.Yields || p.Silent {
-		return !m.IsErrorPage(), true
+		return !m.IsErrorPage(), 0
 	}
 	verdict := p.verdictAhead(goneQuestion(m))
-	return verdict.Allows(), !verdict.Doubt.IsTemporary()
+	return verdict.Allows(), verdict.Doubt
 }
 
 // verdictAhead returns the verdict on a path that the client has not asked for, so that only probes can go there.

@@ -34,13 +34,13 @@ func (j *Judge) compileEndless() {
 	}
 }
 
-// NoIndex says why a page is kept from search engines: "facets", "calendar" or "".
+// NoIndex says why a page is kept from search engines: "facets", "calendar", "repeats" or "".
 func (j *Judge) NoIndex(u canon.URL) string {
-	if j.config.Facets == nil && j.calendars == nil {
-		return ""
-	}
 	path, query, _ := strings.Cut(u.Target, "?")
 	reason := ""
+	if NestsParameter(query, j.config.MaxRepeats) {
+		reason = "repeats"
+	}
 	for i := range j.calendars {
 		if j.calendars[i].excludes(path, query) {
 			reason = "calendar"
@@ -119,4 +119,46 @@ func (c *calendar) outside(value string) bool {
 	year, _ := strconv.Atoi(value[:4])
 	now := time.Now().Year()
 	return now-year > c.Back || year-now > c.Ahead
+}
+
+// NestsParameter reports whether a parameter stands inside itself more than most times, each
+// time in a URL that is its own value, as in next=/login%3Fnext%3D%252Flogin. A sign-in link
+// that quotes its page's address makes such URLs without end. Other parameters may lie between.
+func NestsParameter(query string, most int) bool {
+	if !strings.ContainsAny(query, "?%") {
+		return false
+	}
+	var outer [maxNesting]string
+	return nests(query, most, outer[:0])
+}
+
+// maxNesting is how many URLs inside one another are looked into. Any that go deeper count as endless.
+const maxNesting = 32
+
+// nests takes the names of the parameters that a query lies within.
+func nests(query string, most int, outer []string) bool {
+	for pair := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		times := 1
+		for _, other := range outer {
+			if other == name {
+				times++
+			}
+		}
+		if times > most || len(outer) == maxNesting {
+			return true
+		}
+		if !holdsQuestionMark(value) {
+			continue
+		}
+		_, inner, _ := strings.Cut(urlbyte.Decode(value), "?")
+		if nests(inner, most, append(outer, name)) {
+			return true
+		}
+	}
+	return false
+}
+
+func holdsQuestionMark(value string) bool {
+	return strings.Contains(value, "?") || strings.Contains(value, "%3F") || strings.Contains(value, "%3f")
 }

@@ -66,13 +66,13 @@ func (j *Judge) SuspectRequest(u canon.URL, header http.Header) string {
 	return reason
 }
 
-// Ignores is the quick test for a request that is neither a suspect nor past the
-// limits of facets and calendar. It allocates nothing. Path is that of u, which the caller has at hand.
+// Ignores is the quick test for a request that is neither a suspect nor an
+// endless page. It allocates nothing. Path is that of u, which the caller has at hand.
 func (j *Judge) Ignores(u *canon.URL, path string, header http.Header) bool {
 	if WantsSubresource(header) || j.suspectPath(u.Host, path) != "" {
 		return false
 	}
-	return j.config.Facets == nil && j.calendars == nil || j.NoIndex(*u) == ""
+	return len(path) == len(u.Target) && j.calendars == nil || j.NoIndex(*u) == ""
 }
 
 func (j *Judge) suspectPath(host, path string) string {
