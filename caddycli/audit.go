@@ -30,8 +30,8 @@ type auditor struct {
 func auditCommand() *cobra.Command {
 	a := &auditor{command: newCommand("audit URL", "Crawls a site for duplicate entrances, traps and bad links",
 		`Crawls one site, on any server, as its robots.txt allows. It tries a sample of pages in other
-spellings, and ends with a canonical block that would mend what it found. It crawls no other
-host, apart from the site's www and http twins. Ctrl-C prints what was found so far.`, "text", "json")}
+spellings, and prints a canonical block whose every line it has tried on the site. It crawls no
+other host, apart from the site's www and http twins. Ctrl-C prints what was found so far.`, "text", "json")}
 	a.takesConfig()
 	a.net = a.takesNetwork()
 	flags := a.Flags()
@@ -91,12 +91,9 @@ func (a *auditor) readFlags() error {
 		return errors.New("--csv and --html name the same file")
 	}
 	o.MaxBytes, o.ListsAddresses = int64(min(size, math.MaxInt64)), a.csvFile != "" || a.htmlFile != ""
-	for _, pattern := range a.excluded {
-		exclusion, err := audit.ParseExclusion(pattern)
-		if err != nil {
-			return err
-		}
-		o.Exclude = append(o.Exclude, exclusion)
+	o.Exclude, err = parseExclusions(a.excluded)
+	if err != nil {
+		return err
 	}
 	a.net.Header, err = parseHeaders(a.headers)
 	if err != nil {
@@ -108,6 +105,18 @@ func (a *auditor) readFlags() error {
 	}
 	o.Sites, err = a.sites()
 	return errors.Join(err, checkOutput("--html", a.htmlFile, []string{a.config}), checkOutput("--csv", a.csvFile, []string{a.config}))
+}
+
+func parseExclusions(patterns []string) ([]audit.Exclusion, error) {
+	var all []audit.Exclusion
+	for _, pattern := range patterns {
+		exclusion, err := audit.ParseExclusion(pattern)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, exclusion)
+	}
+	return all, nil
 }
 
 // parseHeaders never quotes a header in its errors, since that may be a secret.

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
-	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/command/audit"
 	"github.com/caddycanonical/caddy-canonical/internal/command/replay"
 	"github.com/caddycanonical/caddy-canonical/internal/format/accesslog"
 	"github.com/caddycanonical/caddy-canonical/internal/format/input"
@@ -21,14 +21,15 @@ func replayCommand() *cobra.Command {
 	c := newCommand("replay LOG...", "Runs a policy over access logs",
 		`Reports what the policy would have done with the requests in access logs, and the rules that
 the traffic suggests. It reads the common and combined formats, JSON lines, W3C files and the logs
-of ALB, S3 and HAProxy, plain or packed, or - for standard input. Without --config, it reports
+of ALB, S3, HAProxy and Envoy, plain or packed, or - for standard input. Without --config, it reports
 under the policy that it suggests.`, "text", "json")
 	c.takesConfig()
 	net, format := c.takesNetwork(), c.takesLogFormat()
 	since := c.Flags().String("since", "", "Count from this day, time or age: 2026-03-01, 2026-03-01T10:00:00Z or 7d")
 	until := c.Flags().String("until", "", "Count up to and including this day, time or age")
-	against := c.Flags().String("against", "", "Verify the busiest changes of shape on the site at this URL")
+	against := c.Flags().String("against", "", "Try the advice, and the busiest changes of shape, on the site at this URL")
 	moves := c.Flags().Int("max-moves", 100, "How many moves --against verifies")
+	excluded := c.Flags().StringArray("exclude", nil, "Have --against request nothing that matches, such as /cart/*; may repeat")
 	htmlFile := c.Flags().String("html", "", "Also write the report to this file, as one web page")
 	return c.runs("at least one log file, or - for standard input", func(logs []string) (err error) {
 		var options replay.Options
@@ -39,9 +40,8 @@ under the policy that it suggests.`, "text", "json")
 		if *moves < 1 {
 			return errors.New("--max-moves must be 1 or more")
 		}
-		var client *web.Client
 		if *against != "" {
-			client, err = net.client("--against", *against)
+			options.Site, err = siteToAsk(net, *against, *moves, *excluded)
 		}
 		err = errors.Join(err, options.SetPeriod(*since, *until, time.Now()), checkOutput("--html", *htmlFile, slices.Concat(logs, []string{c.config})))
 		if err != nil {
@@ -51,8 +51,10 @@ under the policy that it suggests.`, "text", "json")
 		if err != nil {
 			return err
 		}
-		if client != nil {
-			if err := verifyMoves(run, client, *moves); err != nil {
+		if options.Site != nil {
+			ctx, stop := interruptible()
+			defer stop()
+			if err := run.Verify(ctx); err != nil {
 				return err
 			}
 		}
@@ -69,8 +71,7 @@ func replayLogs(c *command, logs []string, options replay.Options) (*replay.Repl
 	if c.config == "" {
 		return replayUnderSuggestion(c.site, logs, options)
 	}
-	run := replay.New(all)
-	run.Options = options
+	run := replay.New(all, options)
 	if err := readWithProgress(logs, run.Read); err != nil {
 		return nil, err
 	}
@@ -92,7 +93,9 @@ func replayUnderSuggestion(site string, logs []string, options replay.Options) (
 	if err != nil {
 		return nil, err
 	}
-	run, err := survey.Replay(site)
+	ctx, stop := interruptible()
+	run, err := survey.Replay(ctx, site)
+	stop()
 	if err != nil {
 		return nil, err
 	}
@@ -115,12 +118,12 @@ func replayUnderSuggestion(site string, logs []string, options replay.Options) (
 	return run, run.Check()
 }
 
-func verifyMoves(run *replay.Replay, client *web.Client, most int) error {
-	ctx, stop := interruptible()
-	defer stop()
-	bar := progress.Start("moves")
-	defer bar.Stop()
-	return run.Verify(ctx, client, most, bar)
+// siteToAsk returns the site of --against. Its crawl is a small audit's, of two addresses for each move.
+func siteToAsk(net *network, address string, moves int, excluded []string) (*replay.Site, error) {
+	client, err := net.client("--against", address)
+	exclusions, patternErr := parseExclusions(excluded)
+	bounds := audit.Options{MaxPages: 2 * moves, Sample: min(moves, 25), MaxTime: 10 * time.Minute, MaxBytes: 1e9, Exclude: exclusions}
+	return &replay.Site{Client: client, Bounds: bounds, MaxMoves: moves}, errors.Join(err, patternErr)
 }
 
 // logFormat is the value of --log-format.

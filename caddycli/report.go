@@ -19,9 +19,13 @@ func reportCommand() *cobra.Command {
 		"Prints the counts and the most frequent redirects, conflicts and refusals from a server's admin endpoint,\nand routes that would spare the pages that the guard refuses.", "text", "json")
 	address := c.Flags().String("address", "", "The admin endpoint, if it is not the default or that of --config")
 	c.Flags().StringVarP(&c.config, "config", "c", "", "The server's Caddyfile or JSON, for its admin address")
+	htmlFile := c.Flags().String("html", "", "Also write the report to this file, as one web page")
 	return c.runs("", func(args []string) (err error) {
 		if len(args) > 0 {
 			return usageError(c.Command, errors.New("report takes no argument: pass the admin endpoint with --address"))
+		}
+		if err := checkOutput("--html", *htmlFile, []string{c.config}); err != nil {
+			return err
 		}
 		var config []byte
 		if c.config != "" {
@@ -43,6 +47,6 @@ func reportCommand() *cobra.Command {
 		if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
 			return fmt.Errorf("%s is no admin endpoint: %w", admin, err)
 		}
-		return finish(c, answer, live.Document(&answer), "")
+		return finish(c, answer, live.Document(&answer), *htmlFile)
 	})
 }

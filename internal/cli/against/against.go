@@ -28,14 +28,18 @@ type Site struct {
 	// Sent, if set, is told of each probe, one at a time.
 	Sent func(Probe)
 
-	client *web.Client
-	memo   *missing.Memo
-	mu     sync.Mutex
+	home canon.URL
+	// get sends a request, and getAs one whose Host may be another than the site's.
+	get, getAs page.Fetch
+	memo       *missing.Memo
+	// responses is nil for a site that is asked anew each time.
+	responses *responses
+	mu        sync.Mutex
 }
 
 // Reach returns the client's site, or an error if nothing answers there.
 func Reach(ctx context.Context, client *web.Client) (*Site, error) {
-	s := &Site{client: client}
+	s := &Site{home: client.Site, get: client.Get, getAs: client.GetAs}
 	s.memo = missing.NewMemo(s.fetch)
 	root := s.At("/")
 	if _, err := client.Get(ctx, root); err != nil && !errors.Is(err, context.DeadlineExceeded) {
@@ -44,20 +48,27 @@ func Reach(ctx context.Context, client *web.Client) (*Site, error) {
 	return s, nil
 }
 
+// Remembering returns a site for many plans. It sends every request through fetch, and keeps the responses.
+func Remembering(home canon.URL, fetch page.Fetch) *Site {
+	s := &Site{home: home, get: fetch, getAs: fetch, responses: &responses{kept: map[copyKey]*answer{}}}
+	s.memo = missing.NewMemo(s.fetch)
+	return s
+}
+
 // At returns the address of a path on the site.
 func (s *Site) At(path string) canon.URL {
-	return canon.URL{Scheme: s.client.Site.Scheme, Host: s.client.Site.Host, Target: path}
+	return canon.URL{Scheme: s.home.Scheme, Host: s.home.Host, Target: path}
 }
 
 func (s *Site) fetch(ctx context.Context, u canon.URL) (*page.Response, error) {
-	r, err := s.client.Get(ctx, u)
+	r, err := s.get(ctx, u)
 	s.note(u, r, err)
 	return r, err
 }
 
 // fetchAs asks under another Host. The request goes to the named site's address all the same.
 func (s *Site) fetchAs(ctx context.Context, u canon.URL) (*page.Response, error) {
-	r, err := s.client.GetAs(ctx, u)
+	r, err := s.getAs(ctx, u)
 	s.note(u, r, err)
 	return r, err
 }

@@ -97,11 +97,11 @@ func (f *facts) Missing(u canon.URL) (*missing.Answer, bool) {
 func (f *facts) fetchOwn(ctx context.Context, target string) {
 	u := f.site.At(target)
 	f.own = &plan.Own{Response: &page.Response{URL: u}, HasBody: true}
-	if secret.MayBeIn(u.Path()) {
+	if secret.MayBeIn(u.Path()) || f.site.responses != nil && secret.MayBeIn(u.Target) {
 		f.ownDoubt = verify.Secret
 		return
 	}
-	r, err := f.site.fetch(ctx, u)
+	r, err := f.site.Get(ctx, u, 0)
 	if err != nil {
 		f.own.Status, f.ownDoubt = http.StatusBadGateway, verify.DoubtOf(err) // as a proxy would have it
 		return
@@ -109,14 +109,23 @@ func (f *facts) fetchOwn(ctx context.Context, target string) {
 	f.own.Response = r
 }
 
-func (f *facts) fetch(ctx context.Context, u canon.URL) (r *page.Response, err error) {
-	if f.own != nil && f.own.URL == u && f.ownDoubt == 0 {
-		f.ownIsShared.Do(func() { r = f.own.Response })
+// prober returns what sends the probes of one question. An address that is probed twice gives two copies.
+func (f *facts) prober() page.Fetch {
+	var mu sync.Mutex
+	sent := map[canon.URL]int{}
+	return func(ctx context.Context, u canon.URL) (r *page.Response, err error) {
+		mu.Lock()
+		number := sent[u]
+		sent[u]++
+		mu.Unlock()
+		if f.own != nil && f.own.URL == u && f.ownDoubt == 0 {
+			f.ownIsShared.Do(func() { r = f.own.Response })
+		}
+		if r != nil {
+			return r, nil
+		}
+		return f.site.Get(ctx, u, number)
 	}
-	if r != nil {
-		return r, nil
-	}
-	return f.site.fetch(ctx, u)
 }
 
 // ask puts a question to the named site, which may be a staging server with another host than the policy's.
@@ -125,12 +134,15 @@ func (f *facts) ask(ctx context.Context, site plan.Site, q verify.Question) *ver
 		return &verify.Verdict{Doubt: verify.Secret}
 	}
 	origin := site.Origin(q.From.Host)
-	origin.Fetch, origin.Missing = f.fetch, f.site.memo.Answer
+	origin.Fetch, origin.Missing = f.prober(), f.site.memo.Answer
 	name, _ := urlbyte.SplitHostPort(q.From.Host)
 	q.From, q.To = f.site.At(q.From.Target), f.site.At(q.To.Target)
 	if q.Kind == verify.KeepsHost {
 		_, port := urlbyte.SplitHostPort(q.From.Host)
-		q.From.Host, origin.Fetch = name+port, f.site.fetchAs
+		q.From.Host = name + port
+		if f.site.responses == nil {
+			origin.Fetch = f.site.fetchAs
+		}
 	}
 	return origin.Ask(ctx, q)
 }

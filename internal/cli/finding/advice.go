@@ -27,6 +27,11 @@ var advice = map[string]Advice{
 		"Anyone who changes the spelling gets past the access rule.",
 		"Make the access rule cover every spelling, or redirect before it applies.",
 	},
+	"conflict": {
+		"A page needs an unusual spelling",
+		"The default rules would merge its slashes or change its escapes, and the origin has no such page.",
+		"Keep the suggested path block, which turns that rule off there.",
+	},
 	"redirect_loop": {
 		"A redirect never arrives",
 		"Visitors get a browser error in place of the page.",

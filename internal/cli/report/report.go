@@ -18,6 +18,8 @@ import (
 // Document is a whole report.
 type Document struct {
 	Title string
+	// Outcome is the result in a sentence or two. The report opens with it.
+	Outcome string
 	// Examined says what the report is about: files, a site, a policy, a period.
 	// The web page opens with it, and a terminal does not show it.
 	Examined []Figure
@@ -35,6 +37,8 @@ type Document struct {
 	Advice map[string]finding.Advice
 	// Block is a Caddyfile snippet to copy, under BlockTitle.
 	BlockTitle, Block string
+	// BlockIsFirst puts the block before the tables and findings in a terminal too, as on the web page.
+	BlockIsFirst bool
 }
 
 // Figure is a value with its name.

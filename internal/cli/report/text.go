@@ -24,6 +24,9 @@ const (
 func (d *Document) WriteText(out io.Writer) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprintln(w, Safe(d.Title))
+	if d.Outcome != "" {
+		fmt.Fprintf(w, "\n%s\n\n", Safe(d.Outcome))
+	}
 	var figures Section
 	for _, f := range slices.Concat(d.Scope, d.Figures) {
 		figures.Add(Text(f.Label), Text(f.Value))
@@ -31,6 +34,9 @@ func (d *Document) WriteText(out io.Writer) error {
 	figures.writeTable(w)
 	for _, reason := range d.Partial {
 		fmt.Fprintf(w, "  Partial: %s\n", Safe(reason))
+	}
+	if d.BlockIsFirst {
+		d.writeBlock(w)
 	}
 	for _, s := range d.Sections {
 		if len(s.Rows) > 0 && !s.PageOnly {
@@ -42,10 +48,16 @@ func (d *Document) WriteText(out io.Writer) error {
 		}
 	}
 	writeFindings(w, d.Findings)
+	if !d.BlockIsFirst {
+		d.writeBlock(w)
+	}
+	return w.Flush()
+}
+
+func (d *Document) writeBlock(w *bufio.Writer) {
 	if d.Block != "" {
 		fmt.Fprintf(w, "\n%s\n\n%s", d.BlockTitle, d.Block)
 	}
-	return w.Flush()
 }
 
 func (s *Section) writeTable(w *bufio.Writer) {

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -38,7 +39,7 @@ func (a *audit) addresses() []Address {
 	all := make([]Address, len(a.order))
 	for i, n := range a.order {
 		all[i] = Address{
-			URL: n.url.String(), Status: int(n.status), MediaType: n.mediaType, CanonicalForm: a.Sites.Canonical(n.url, 0).String(),
+			URL: n.url.String(), Status: int(n.status), MediaType: n.mediaType, CanonicalForm: a.Sites.Canonical(cmp.Or(n.copyOf, n).url, 0).String(),
 			CanonicalTag: n.tag, NotIndexable: n.whyNotIndexable(), Depth: depths[i], Links: int(n.links), Title: n.title,
 		}
 		if n.location != nil {
@@ -57,7 +58,7 @@ func (a *audit) depths() []int {
 	depths := slices.Repeat([]int{-1}, len(a.order))
 	var queue []*node
 	reach := func(n *node, depth int) {
-		for ; n != nil && depths[n.number] < 0; n = n.location {
+		for ; n != nil && depths[n.number] < 0; n = cmp.Or(n.location, n.copyOf) {
 			depths[n.number] = depth
 			queue = append(queue, n)
 		}
@@ -97,6 +98,8 @@ func (n *node) whyNotIndexable() string {
 		return "meta refresh"
 	case n.namesOther:
 		return "names another canonical URL"
+	case n.copyOf != nil:
+		return "has a parameter that changes nothing"
 	case n.isEmpty:
 		return "empty page of an endless space"
 	}

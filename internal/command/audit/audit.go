@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/against"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
@@ -37,11 +39,14 @@ type Options struct {
 	ListsAddresses bool
 	// Sites gives the form that links should have.
 	Sites *sites.Sites
-	Bar   *progress.Bar
+	// Traffic and Endless are what the site's logs show, if there are any. The crawl adds to Endless.
+	Traffic *adviser.Traffic
+	Endless adviser.Endless
+	Bar     *progress.Bar
 }
 
-// crawlShare is the part of the time and bytes that the crawl may take. The rest is for the sample.
-const crawlShare = 0.8
+// crawlShare is the part of the time and bytes that the crawl may take. The rest is for the sample and the trial.
+const crawlShare = 0.6
 
 var (
 	errTime     = errors.New("--max-time")
@@ -58,17 +63,23 @@ func isOwnRefusal(err error) bool {
 type audit struct {
 	Options
 	client    *web.Client
+	start     canon.URL
+	site      *against.Site // set once the crawl has ended
 	catchAlls web.CatchAlls
 	findings  groups
 	gaps      finding.Gaps
 	result    Result
 	graph
-	habits     habits
 	facets     map[canon.URL]*facetSpace
 	spaces     map[string]*space // by shape
 	spaceOrder []*space
 	traps      traps
-	mend       mending
+	redirected []canon.URL // one address for each spelling that the site redirects
+
+	// What only the adviser needs.
+	uncrawled        uncrawled
+	sideDoors        []adviser.Link
+	sitemaps, listed []string
 
 	mu     sync.Mutex
 	robots map[canon.URL]robotsAnswer // by origin
@@ -79,36 +90,52 @@ type robotsAnswer struct {
 	err  error
 }
 
-// Run audits the client's site. When ctx ends, it returns what it has found so far.
-func Run(ctx context.Context, client *web.Client, o Options) (*Result, error) {
+func newAudit(client *web.Client, o Options) *audit {
 	a := &audit{Options: o, client: client, robots: map[canon.URL]robotsAnswer{}, facets: map[canon.URL]*facetSpace{}, spaces: map[string]*space{}}
 	a.nodes, a.catchAlls.Fetch = map[canon.URL]*node{}, a.fetch
-	start := client.Site
-	start.User = ""
+	a.start = client.Site
+	a.start.User = ""
+	return a
+}
+
+// Run audits the client's site. When ctx ends, it returns what it has found so far.
+func Run(ctx context.Context, client *web.Client, o Options) (*Result, error) {
+	a := newAudit(client, o)
 	whole, cancel := context.WithTimeoutCause(ctx, o.MaxTime, errTime)
 	defer cancel()
-	crawling, cancel := context.WithTimeoutCause(whole, time.Duration(crawlShare*float64(o.MaxTime)), errTime)
-	defer cancel()
-	if err := a.crawlFrom(crawling, start); err != nil && crawling.Err() == nil {
+	if err := a.crawlSite(whole); err != nil {
 		return nil, err
 	}
-	if crawling.Err() != nil {
-		a.result.Stopped = errTime.Error()
-	}
-	a.checkGraph()
-	a.checkCopies()
 	a.checkFacets()
 	a.checkSpaces()
-	a.checkCatchAlls(whole, start)
-	a.checkEntrances(whole)
+	a.checkCatchAlls(whole)
+	asking, sample := a.startAsking(whole), a.sample()
+	a.checkEntrances(asking, sample)
 	a.checkQueries(whole)
-	switch {
+	a.result.Advice = a.advise(asking, sample)
+	a.reportConflicts(a.result.Advice)
+	a.checkGraph()
+	a.joinIdleCopies(asking, a.result.Advice)
+	a.checkCopies()
+	switch cause := context.Cause(asking); {
 	case ctx.Err() != nil:
 		a.result.Stopped = "interrupted"
-	case whole.Err() != nil:
-		a.result.Stopped = errTime.Error()
+	case errors.Is(cause, errTime), errors.Is(cause, errBytes):
+		a.result.Stopped = cause.Error()
 	}
-	return a.finish(start), nil
+	return a.finish(), nil
+}
+
+// crawlSite crawls for its share of the time. It returns an error if there is no site to crawl.
+func (a *audit) crawlSite(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(crawlShare*float64(a.MaxTime)), errTime)
+	defer cancel()
+	err := a.crawlFrom(ctx, a.start)
+	if ctx.Err() != nil {
+		a.result.Stopped = errTime.Error()
+		return nil
+	}
+	return err
 }
 
 // crawlFrom returns an error if there is no site to crawl.
@@ -139,7 +166,7 @@ func (a *audit) crawlFrom(ctx context.Context, start canon.URL) error {
 	return nil
 }
 
-func (a *audit) finish(start canon.URL) *Result {
+func (a *audit) finish() *Result {
 	r := &a.result
 	switch err := a.catchAlls.Err(); {
 	case r.Stopped == "interrupted":
@@ -149,8 +176,8 @@ func (a *audit) finish(start canon.URL) *Result {
 	case err != nil:
 		a.gaps.Add(err.Error())
 	}
-	r.URL, r.Coverage = start.String(), a.gaps.Coverage()
-	r.Findings, r.Caddyfile = a.findings.all(), a.suggest()
+	r.URL, r.Coverage = a.start.String(), a.gaps.Coverage()
+	r.Findings = a.findings.all()
 	if a.ListsAddresses {
 		r.Addresses = a.addresses()
 	}
@@ -174,7 +201,7 @@ func (a *audit) mayRequest(ctx context.Context, u canon.URL) error {
 	switch {
 	case !a.client.Owns(u):
 		return fmt.Errorf("it %w", web.ErrOffSite)
-	case a.excludes(u):
+	case a.Excludes(u):
 		return errExcluded
 	case a.client.Bytes() > a.MaxBytes:
 		return errBytes

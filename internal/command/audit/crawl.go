@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
@@ -72,7 +73,7 @@ func (a *audit) takeRoom(u canon.URL, how way) bool {
 	switch {
 	case how == byRedirect:
 		return true
-	case a.excludes(u):
+	case a.Excludes(u):
 		queued, most = &a.excluded, maxExcludedPerPage*a.MaxPages
 	case how == byAsset:
 		queued = &a.assets
@@ -111,11 +112,12 @@ func (a *audit) crawl(ctx context.Context, seeds []canon.URL) {
 			stop(errBytes)
 		}
 	}
+	a.enqueueLogged()
 	half := min(len(seeds), a.MaxPages/2)
 	for _, some := range [][]canon.URL{seeds[:half], seeds[half:]} {
 		for _, u := range some {
 			if n := a.enqueue(u, nil, bySitemap); n != nil {
-				n.outright = true
+				n.outright, n.isListed = true, true
 			}
 		}
 		for len(a.frontier) > 0 && ctx.Err() == nil {
@@ -126,6 +128,23 @@ func (a *audit) crawl(ctx context.Context, seeds []canon.URL) {
 	}
 	if cause := context.Cause(ctx); cause != nil {
 		a.result.Stopped = cause.Error()
+	}
+}
+
+// enqueueLogged gives a quarter of the room to the busiest pages of the site's logs, if there are any.
+func (a *audit) enqueueLogged() {
+	if a.Traffic == nil {
+		return
+	}
+	at := func(target string) canon.URL {
+		return asRequested(canon.URL{Scheme: a.start.Scheme, Host: a.start.Host, Target: target})
+	}
+	pages, withParameters := a.Traffic.Targets(a.start.Host, max(1, a.MaxPages/4))
+	for _, target := range pages {
+		a.enqueue(at(target), nil, byLog)
+	}
+	for _, target := range withParameters {
+		a.uncrawled.add(adviser.Link{URL: at(target)})
 	}
 }
 

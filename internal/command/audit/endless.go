@@ -173,7 +173,9 @@ func (a *audit) checkSpaces() {
 		if s.yearPlace() != "" {
 			line := a.calendarLine(s.yearPlace())
 			fix = "close it in the guard with " + line
-			a.mend.addCalendar(line)
+			if !slices.Contains(a.Endless.Calendars, line) {
+				a.Endless.Calendars = append(a.Endless.Calendars, line)
+			}
 		}
 		a.findings.add(finding.Warning, "endless_space", s.shape.key, s.first.url, s.first.holder(),
 			"leads to pages that differ only in a %s, without end: even %.300s answers and links on. The crawl left them early. To end it, %s", what, s.far, fix)

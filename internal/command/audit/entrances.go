@@ -3,17 +3,16 @@ package audit
 import (
 	"context"
 	"errors"
+	"net/http"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
-
-// sitePages is how many pages are tried under the host's other spellings.
-const sitePages = 2
 
 // Entrance counts the outcomes of one spelling.
 type Entrance struct {
@@ -36,26 +35,23 @@ type attempt struct {
 	same     bool
 }
 
-func (a *audit) checkEntrances(ctx context.Context) {
-	table := make([]Entrance, len(spellings))
-	sample := a.sample()
+func (a *audit) checkEntrances(ctx context.Context, sample []*node) {
+	table := make([]Entrance, len(adviser.Spellings))
 	a.Bar.Expect(len(sample))
 	for i, n := range sample {
-		a.trySpellings(ctx, n, i < sitePages, table)
+		a.trySpellings(ctx, n, i < adviser.SitePages, table)
 		a.Bar.Step()
 	}
-	for i, s := range spellings {
-		table[i].Spelling = s.name
+	for i, s := range adviser.Spellings {
+		table[i].Spelling = s.Name
 	}
 	a.result.Entrances = table
 }
 
 // trySpellings requests a page in its other spellings, and if asked also in those of its host.
 func (a *audit) trySpellings(ctx context.Context, n *node, withHost bool, table []Entrance) {
-	own, err := a.fetch(ctx, n.url)
-	if errors.Is(err, errBytes) {
-		a.result.Stopped = err.Error()
-	} else if ctx.Err() == nil && (err != nil || own.Status != int(n.status)) {
+	own, err := a.get(ctx, n.url)
+	if ctx.Err() == nil && (err != nil || own.Status != int(n.status)) {
 		a.gaps.Add("a sampled page did not answer as before, so its spellings were not tried")
 	}
 	if err != nil || own.Status != int(n.status) || own.Truncated {
@@ -64,9 +60,9 @@ func (a *audit) trySpellings(ctx context.Context, n *node, withHost bool, table 
 	// A shell opens under any name, so its spellings say nothing. Its links still depend on its slash.
 	isShell := n.catchAll != nil || n.ok() && a.opensUnderAnyName(ctx, own)
 	var attempts []attempt
-	for i, s := range spellings {
-		applies := (!s.ofSite || withHost || n.denied()) && (!isShell || s.name == "trailing_slash")
-		if u := s.respell(n.url); applies && u != n.url {
+	for i, s := range adviser.Spellings {
+		applies := (!s.OfSite || withHost || n.denied()) && (!isShell || s.Name == "trailing_slash")
+		if u := s.Respell(n.url); applies && u != n.url {
 			attempts = append(attempts, attempt{spelling: i, url: u})
 		}
 	}
@@ -89,7 +85,7 @@ func (a *audit) trySpellings(ctx context.Context, n *node, withHost bool, table 
 func (a *audit) opensUnderAnyName(ctx context.Context, own *page.Response) bool {
 	path := own.URL.Path()
 	stem := strings.TrimSuffix(path, "/")
-	if stem == "" || isFile(path) {
+	if stem == "" || adviser.IsFile(path) {
 		return false
 	}
 	sibling := own.URL
@@ -98,35 +94,28 @@ func (a *audit) opensUnderAnyName(ctx context.Context, own *page.Response) bool 
 }
 
 func (a *audit) try(ctx context.Context, own *page.Response, t attempt) attempt {
-	t.trail = web.Follow(ctx, func(ctx context.Context, u canon.URL) (*page.Response, error) {
-		if u == own.URL {
-			return own, nil
-		}
-		return a.fetch(ctx, u)
-	}, t.url)
+	t.trail = web.Follow(ctx, a.get, t.url)
 	t.same = own.OK() && t.trail.First/100 == 2 && page.Compare(own, t.trail.Response, func() *page.Response {
-		if again, err := a.fetch(ctx, own.URL); err == nil {
-			return again
-		}
-		return nil
+		again, _ := a.site.Get(ctx, own.URL, 1)
+		return again
 	}) == page.Same
 	return t
 }
 
 // judgeLocked looks for a way round an access rule. Another ending may well be another resource.
 func (a *audit) judgeLocked(ctx context.Context, n *node, t *attempt) {
-	if r := t.trail.Response; t.trail.First/100 == 2 && len(r.Body) > 0 && spellings[t.spelling].name != "html_extension" && a.catchAlls.Of(ctx, r) == nil {
-		a.reportSideDoor(spellings[t.spelling], n.url, int(n.status), t.url, n.holder())
+	if r := t.trail.Response; t.trail.First/100 == 2 && len(r.Body) > 0 && adviser.Spellings[t.spelling].Name != "html_extension" && a.catchAlls.Of(ctx, r) == nil {
+		a.reportSideDoor(adviser.Spellings[t.spelling], n.url, int(n.status), t.url, n.holder())
 	}
 }
 
-func (a *audit) reportSideDoor(s spelling, locked canon.URL, status int, open canon.URL, holder *node) {
-	a.findings.add(finding.Error, "side_door", s.name, open, holder, "opens, while %.500s answers %d: make the access rule cover both spellings (%s)", locked, status, s.name)
-	a.mend.needs(s.name, locked, true)
+func (a *audit) reportSideDoor(s adviser.Spelling, locked canon.URL, status int, open canon.URL, holder *node) {
+	a.findings.add(finding.Error, "side_door", s.Name, open, holder, "opens, while %.500s answers %d: make the access rule cover both spellings (%s)", locked, status, s.Name)
+	a.sideDoors = append(a.sideDoors, adviser.Link{URL: open, Status: http.StatusOK, CopyOf: &locked})
 }
 
 func (a *audit) judgeOpen(ctx context.Context, n *node, own *page.Response, t *attempt, counts *Entrance) {
-	s := spellings[t.spelling]
+	s := adviser.Spellings[t.spelling]
 	counts.Tried++
 	switch status := t.trail.First; {
 	case status == 0, page.IsFault(status):
@@ -134,13 +123,13 @@ func (a *audit) judgeOpen(ctx context.Context, n *node, own *page.Response, t *a
 	case t.trail.Hops() > 0:
 		counts.Redirected++
 		if counts.Redirected == 1 {
-			a.mend.redirected = append(a.mend.redirected, t.url)
+			a.redirected = append(a.redirected, t.url)
 		}
-		a.checkTrail(&t.trail, errors.Is(t.trail.Err, web.ErrLoop), s.name, nil)
+		a.checkTrail(&t.trail, errors.Is(t.trail.Err, web.ErrLoop), s.Name, nil)
 	case status/100 != 2:
 		// A firewall may refuse any odd spelling, but these are ones that people type.
 		counts.Refused++
-		if t.trail.Response.Denied() && s.name == "trailing_slash" && !isFile(n.url.Path()) {
+		if t.trail.Response.Denied() && s.Name == "trailing_slash" && !adviser.IsFile(n.url.Path()) {
 			a.reportSideDoor(s, t.url, status, n.url, n.holder())
 		}
 	case !t.same:
@@ -151,24 +140,20 @@ func (a *audit) judgeOpen(ctx context.Context, n *node, own *page.Response, t *a
 }
 
 func (a *audit) reportDuplicate(ctx context.Context, n *node, own *page.Response, t *attempt, counts *Entrance) {
-	s := spellings[t.spelling]
+	s := adviser.Spellings[t.spelling]
 	fault := a.coverFault(ctx, n, own, t)
 	switch {
-	case s.name == "tracking_params" && ignoresCampaignTags(t.trail.Response):
+	case s.Name == "tracking_params" && ignoresCampaignTags(t.trail.Response):
 		// The address keeps its tags for scripts to read, and the site says that they mean nothing.
 		counts.Covered++
 	case fault == "":
 		counts.Covered++
-		a.findings.add(finding.Info, "duplicate_entrance", s.name, t.url, n, "%s: gives the same page as %.500s, and rel=canonical names one of them. Caches and analytics still see two: %s", s.name, n.url, s.advice())
+		a.findings.add(finding.Info, "duplicate_entrance", s.Name, t.url, n, "%s: gives the same page as %.500s, and rel=canonical names one of them. Caches and analytics still see two: %s", s.Name, n.url, s.Advice())
 	default:
 		counts.Duplicate++
-		a.findings.add(finding.Error, "duplicate_entrance", s.name, t.url, n, "%s: gives the same page as %.500s with 200, and %s: %s", s.name, n.url, fault, s.advice())
+		a.findings.add(finding.Error, "duplicate_entrance", s.Name, t.url, n, "%s: gives the same page as %.500s with 200, and %s: %s", s.Name, n.url, fault, s.Advice())
 	}
-	n.slashTwin = n.slashTwin || s.name == "trailing_slash"
-	linksDependOnForm := a.checkBase(n, own, t)
-	isStripped := s.name == "index_html" || s.name == "html_extension"
-	hasOneForm := isStripped && !n.slashTwin && !isFile(n.url.Path())
-	a.mend.needs(s.name, n.url, linksDependOnForm || hasOneForm)
+	a.checkBase(n, own, t)
 }
 
 // ignoresCampaignTags reports whether a response tells caches that utm_source does not change it.
@@ -177,19 +162,17 @@ func ignoresCampaignTags(r *page.Response) bool {
 	return strings.Contains(value, `"utm_source"`) && !strings.Contains(value, "except")
 }
 
-// checkBase reports the links that lead elsewhere from a page's other entrance, and whether there are any.
-func (a *audit) checkBase(n *node, own *page.Response, t *attempt) (depends bool) {
+// checkBase reports the links that lead elsewhere from a page's other entrance.
+func (a *audit) checkBase(n *node, own *page.Response, t *attempt) {
 	if strings.EqualFold(weburl.Directory(weburl.Respell(t.url).Path()), weburl.Directory(weburl.Respell(n.url).Path())) {
-		return false
+		return
 	}
 	first, second := readDocument(own).links, readDocument(t.trail.Response).links
 	for i, l := range first[:min(len(first), len(second))] {
 		if other := second[i].to; weburl.IsDocumentRelative(l.Href) && other.Path() != l.to.Path() {
-			depends = true
 			a.findings.add(finding.Warning, "link_depends_on_base", n.url.String(), l.to, n,
 				"%.200q leads to %.300s from %.300s, and to %.300s from %.300s, and both answer: start the link with a slash, or redirect one of the two",
 				l.Href, l.to, n.url, other, t.url)
 		}
 	}
-	return depends
 }

@@ -46,10 +46,10 @@ func ParseExclusion(text string) (Exclusion, error) {
 	return Exclusion{pattern, strings.ContainsAny(text, "?=")}, err
 }
 
-// excludes matches every spelling of an address, since the audit tries those too.
-func (a *audit) excludes(u canon.URL) bool {
+// Excludes matches every spelling of an address, since the audit tries those too.
+func (o *Options) Excludes(u canon.URL) bool {
 	u = weburl.Respell(u)
-	return slices.ContainsFunc(a.Exclude, func(e Exclusion) bool {
+	return slices.ContainsFunc(o.Exclude, func(e Exclusion) bool {
 		if e.hasQuery {
 			return e.pattern.MatchString(urlbyte.Decode(u.Target))
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
@@ -35,11 +36,6 @@ type facetSpace struct {
 	queued   int
 }
 
-// pairs returns the parameters of a query, apart from those for tracking.
-func pairs(u canon.URL) []string {
-	return slices.DeleteFunc(strings.Split(u.Query(), "&"), func(pair string) bool { return pair == "" || tracking.Has(match.Name(pair)) })
-}
-
 // admitFacet notes a link within one path, and reports whether it is still worth crawling.
 func (a *audit) admitFacet(n *node, v *visit, to canon.URL) bool {
 	key := to
@@ -55,7 +51,7 @@ func (a *audit) admitFacet(n *node, v *visit, to canon.URL) bool {
 		space = &facetSpace{values: map[string]map[string]bool{}, combined: map[string]bool{}}
 		a.facets[key] = space
 	}
-	had, has := pairs(n.url), pairs(to)
+	had, has := adviser.OwnPairs(n.url), adviser.OwnPairs(to)
 	if len(has) > maxFacets {
 		return false
 	}
@@ -91,6 +87,13 @@ func (s *facetSpace) explodes() bool {
 	return len(s.combined) > 1 && s.combinations() >= leastCombinations
 }
 
+// filters returns the combined names, less those that turn pages or choose what is shown.
+func (s *facetSpace) filters() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.combined)), func(name string) bool {
+		return !adviser.MayFilter(name, slices.Collect(maps.Keys(s.values[name])))
+	})
+}
+
 // combinations counts the pages that have at least one filter, each with one value.
 func (s *facetSpace) combinations() float64 {
 	product := 1.0
@@ -112,16 +115,17 @@ func (a *audit) checkFacets() {
 	a.result.Facets = []Facets{}
 	for _, u := range slices.SortedFunc(maps.Keys(a.facets), func(a, b canon.URL) int { return strings.Compare(a.String(), b.String()) }) {
 		space := a.facets[u]
-		if space.example == nil || !space.explodes() {
+		filters := space.filters()
+		if space.example == nil || !space.explodes() || len(filters) < 2 {
 			continue
 		}
 		f := Facets{URL: u.String(), Parameters: map[string]int{}, Combinations: int64(math.Min(space.combinations(), 1e15))}
 		var described []string
-		for _, name := range slices.Sorted(maps.Keys(space.combined)) {
+		for _, name := range filters {
 			f.Parameters[name] = len(space.values[name])
 			described = append(described, fmt.Sprintf("%s (%s)", urlbyte.Decode(name), report.Plural(len(space.values[name]), "value")))
-			if report.IsToken(name) && !slices.Contains(a.mend.filters, name) {
-				a.mend.filters, a.mend.guard = append(a.mend.filters, name), true
+			if report.IsToken(name) {
+				a.Endless.Filters = append(a.Endless.Filters, name)
 			}
 		}
 		a.result.Facets = append(a.result.Facets, f)

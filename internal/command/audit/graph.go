@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
+	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
 // checkGraph judges each address that the crawl was led to.
@@ -68,6 +70,9 @@ func (a *audit) reportBroken(n *node, hops int, fault string) {
 // checkForm reports a link to another spelling than the one that the site settles on.
 func (a *audit) checkForm(n, end *node) {
 	right, why := a.Sites.Canonical(n.url, 0), "is not the canonical spelling"
+	if a.isSpeltRightly(n, right) {
+		right = n.url
+	}
 	permanent := n.status == http.StatusMovedPermanently || n.status == http.StatusPermanentRedirect
 	switch {
 	case n != end && end.ok() && (permanent || weburl.Stem(n.url) == weburl.Stem(end.url)):
@@ -78,6 +83,15 @@ func (a *audit) checkForm(n, end *node) {
 	if right != n.url {
 		a.findings.add(finding.Warning, "link_not_canonical", why+difference(n.url, right), n.url, n.holder(), "%s: link to %.500s instead", why, right)
 	}
+}
+
+// isSpeltRightly reports whether the trial found that the site needs a link as it is, and not in its canonical form.
+func (a *audit) isSpeltRightly(n *node, canonical canon.URL) bool {
+	if canonical == n.url {
+		return true
+	}
+	advised, _ := a.result.Policy.Canonical(n.url, ^rules.Spelling)
+	return advised == n.url && weburl.Respell(n.url) != n.url
 }
 
 // namesOwnSpelling reports whether a page's rel=canonical is another spelling of its address, and works.
@@ -117,7 +131,7 @@ const (
 
 // checkQueries adds a parameter to addresses that redirect, to see whether it arrives.
 func (a *audit) checkQueries(ctx context.Context) {
-	tried := a.mend.redirected
+	tried := a.redirected
 	for _, n := range a.order {
 		if n.location != nil && !n.asset && len(tried) < maxQueryChecks {
 			tried = append(tried, n.url)
@@ -126,7 +140,7 @@ func (a *audit) checkQueries(ctx context.Context) {
 	web.Each(ctx, tried, func(u canon.URL) canon.URL { return a.whereQueryIsLost(ctx, u) }, func(u, to canon.URL) {
 		if to.Host != "" {
 			holder := cmp.Or(a.nodes[u], &node{}).holder()
-			a.findings.add(finding.Warning, "redirect_drops_query", difference(u, to), withPair(u, marker), holder,
+			a.findings.add(finding.Warning, "redirect_drops_query", difference(u, to), adviser.WithPair(u, marker), holder,
 				"redirects to %.500s without its query, which loses searches and campaign tags: carry the query over", to)
 		}
 	})
@@ -134,7 +148,7 @@ func (a *audit) checkQueries(ctx context.Context) {
 
 // whereQueryIsLost returns the target of a redirect that drops an added parameter, or the zero value.
 func (a *audit) whereQueryIsLost(ctx context.Context, u canon.URL) canon.URL {
-	r, err := a.fetch(ctx, withPair(u, marker))
+	r, err := a.fetch(ctx, adviser.WithPair(u, marker))
 	if err != nil {
 		return canon.URL{}
 	}
@@ -143,7 +157,7 @@ func (a *audit) whereQueryIsLost(ctx context.Context, u canon.URL) canon.URL {
 		return canon.URL{}
 	}
 	// A site that redirects unknown parameters away everywhere means it.
-	r, err = a.fetch(ctx, withPair(to, marker))
+	r, err = a.fetch(ctx, adviser.WithPair(to, marker))
 	if err != nil {
 		return canon.URL{}
 	}
@@ -151,13 +165,4 @@ func (a *audit) whereQueryIsLost(ctx context.Context, u canon.URL) canon.URL {
 		return canon.URL{}
 	}
 	return to
-}
-
-func withPair(u canon.URL, pair string) canon.URL {
-	if strings.Contains(u.Target, "?") {
-		u.Target += "&" + pair
-	} else {
-		u.Target += "?" + pair
-	}
-	return u
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/url/resolve"
@@ -132,7 +133,11 @@ func (a *audit) recordLinks(n *node, v *visit, isWorthFollowing linkFilter) {
 		if !l.Agree {
 			a.reportDisagreement(n, l)
 		}
-		if l.Kind == page.Other || l.to.Host == "" || !a.client.Owns(l.to) || strings.HasPrefix(l.Href, "#") {
+		if l.to.Host == "" || !a.client.Owns(l.to) || strings.HasPrefix(l.Href, "#") || a.traps.addNested(l.to) {
+			continue
+		}
+		if l.Kind == page.Other {
+			a.uncrawled.add(adviser.Link{URL: asRequested(l.to)})
 			continue
 		}
 		relative := weburl.IsDocumentRelative(l.Href)
@@ -140,23 +145,24 @@ func (a *audit) recordLinks(n *node, v *visit, isWorthFollowing linkFilter) {
 		how := byAsset
 		if l.Kind == page.Anchor {
 			how = byAnchor
-			if l.to.Path() != n.url.Path() {
-				a.habits.add(l.to)
-			}
 		}
 		// What a trap leads to is junk, and would use up the crawl.
 		if relative && n.catchAll != nil {
 			a.traps.add(n.url, l)
 			continue
 		}
-		if inTrap || how == byAnchor && (v.NoFollow || !a.admitFacet(n, v, l.to)) {
+		if inTrap {
 			continue
 		}
+		isFollowed := how == byAsset || !v.NoFollow && a.admitFacet(n, v, l.to)
 		to := a.nodes[asRequested(l.to)]
-		if to == nil && isWorthFollowing(l.to) {
+		if to == nil && isFollowed && isWorthFollowing(l.to) {
 			to = a.enqueue(l.to, n, how)
 		}
-		if to != nil {
+		switch {
+		case to == nil && how == byAnchor:
+			a.uncrawled.add(adviser.Link{URL: asRequested(l.to), IsOwn: true})
+		case to != nil && isFollowed:
 			a.link(n, to)
 			to.outright = to.outright || !relative
 		}

@@ -21,6 +21,7 @@ const (
 	byAsset
 	byRedirect
 	byTag // rel=canonical or hreflang
+	byLog
 )
 
 // node is an address. No body is kept, so memory follows the number of pages.
@@ -36,6 +37,7 @@ type node struct {
 	asset  bool
 	// outright reports that some link or sitemap names it without depending on a base.
 	outright bool
+	isListed bool // in a sitemap
 
 	// The links to it and from it.
 	links      int32   // how many pages link to it
@@ -60,8 +62,8 @@ type node struct {
 	namesOther, noIndex, refreshes bool
 	hasRelativeLink                bool
 	isEmpty                        bool // as the far pages of an endless space are
-	// slashTwin reports that the page opens both with and without a trailing slash.
-	slashTwin bool
+	// copyOf is the same address without the parameters that change nothing, if it has any.
+	copyOf *node
 }
 
 func (n *node) ok() bool { return n.status/100 == 2 }

@@ -51,6 +51,13 @@ func (r *Result) Redact(hide func(string) string) {
 	}
 	hideAll(&r.URL, &r.Caddyfile)
 	hideEach(r.Unchecked)
+	hideAll(&r.Trial.Stopped)
+	for i := range r.LeftOut {
+		hideAll(&r.LeftOut[i].Line, &r.LeftOut[i].Reason)
+	}
+	for i := range r.Parameters {
+		hideAll(&r.Parameters[i].Name)
+	}
 	for i := range r.Facets {
 		hideAll(&r.Facets[i].URL)
 	}

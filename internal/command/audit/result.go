@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 )
@@ -20,7 +21,7 @@ type Result struct {
 	Census    Census            `json:"links"`
 	Facets    []Facets          `json:"facets"`
 	Findings  []finding.Finding `json:"findings"`
-	Caddyfile string            `json:"caddyfile"`
+	*adviser.Advice
 	// Addresses are in the order in which they were found, if the options ask for them.
 	Addresses []Address `json:"-"`
 
@@ -31,15 +32,18 @@ type Result struct {
 func (r *Result) Document() *report.Document {
 	d := &report.Document{
 		Title: "Audit of " + r.URL, Examined: []report.Figure{{Label: "Crawled from", Value: r.URL}}, Partial: r.Unchecked, Findings: r.Findings,
-		BlockTitle: "A block that mends it. Try it with mode shadow first.", Block: r.Caddyfile,
+		Outcome: r.Trial.Outcome(), BlockTitle: "The block, to try with mode shadow first", Block: r.Caddyfile, BlockIsFirst: true,
 	}
 	spellings, opening := r.entranceTable()
-	if opening == 0 && r.Caddyfile == report.Block(nil, nil) {
+	if r.Caddyfile == report.Block(nil, nil) {
 		d.Block = ""
 	}
 	d.Figures = []report.Figure{
 		{Label: "Pages", Value: report.Count(r.Pages).Text},
 		{Label: "Spellings that open a page", Value: report.Count(opening).Text + " of " + report.Count(len(spellings.Rows)).Text},
+	}
+	if t := r.Trial; t.Closed > 0 {
+		d.Figures = append(d.Figures, report.Figure{Label: "Cache keys, before and after", Value: report.Count(t.KeysBefore).Text + " → " + report.Count(t.KeysAfter).Text})
 	}
 	addFigure := func(label string, n int) {
 		if n > 0 {
@@ -49,7 +53,7 @@ func (r *Result) Document() *report.Document {
 	addFigure("Broken addresses", r.broken)
 	addFigure("Forbidden by robots.txt", r.Blocked)
 	addFigure("Left out by --exclude", r.Excluded)
-	d.Sections = []report.Section{spellings, r.Census.table(), r.addressTable()}
+	d.Sections = append(r.Sections(), spellings, r.Census.table(), r.addressTable())
 	return d
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/format/robots"
 	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 const maxSitemaps = 100
@@ -48,7 +49,11 @@ func (a *audit) readSitemaps(ctx context.Context, file *robots.File, start canon
 			continue
 		}
 		if source, err := s.Open(name); err == nil {
+			before := len(s.seeds)
 			_ = sitemap.Walk(name, source, s, visitor) // it fails only when there are enough
+			if u, _ := canon.Parse(name); len(s.seeds) > before {
+				a.sitemaps = append(a.sitemaps, u.Target)
+			}
 		}
 	}
 	return s.seeds
@@ -56,7 +61,7 @@ func (a *audit) readSitemaps(ctx context.Context, file *robots.File, start canon
 
 func (s *seedReader) addEntry(_ string, e sitemap.Entry) error {
 	if u, err := canon.Parse(e.Loc); err == nil && !e.Part && s.Client.Owns(u) && len(e.Loc) <= maxURL {
-		s.seeds = append(s.seeds, u)
+		s.seeds, s.audit.listed = append(s.seeds, u), append(s.audit.listed, weburl.Respell(u).Path())
 	}
 	if len(s.seeds) > s.audit.MaxPages {
 		return errEnoughSeeds

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/hreflang"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
@@ -122,7 +123,7 @@ func (a *audit) checkVersion(n, version *node) {
 func (a *audit) checkCopies() {
 	firsts := map[uint64]*node{}
 	for _, n := range a.order {
-		if n.exactContent == 0 || n.noIndex || n.refreshes || n.catchAll != nil || isTrap(n.url) || n.isCovered() {
+		if n.exactContent == 0 || n.noIndex || n.refreshes || n.catchAll != nil || isTrap(n.url) || n.isCovered() || n.copyOf != nil {
 			continue
 		}
 		first := firsts[n.exactContent]
@@ -144,7 +145,7 @@ func (n *node) isCovered() bool {
 
 // isSpellingOf reports whether two addresses differ only in what the sample of spellings tries.
 func isSpellingOf(a, b canon.URL) bool {
-	return weburl.Stem(a) == weburl.Stem(b) && slices.Equal(slices.Sorted(slices.Values(pairs(a))), slices.Sorted(slices.Values(pairs(b))))
+	return weburl.Stem(a) == weburl.Stem(b) && slices.Equal(slices.Sorted(slices.Values(adviser.OwnPairs(a))), slices.Sorted(slices.Values(adviser.OwnPairs(b))))
 }
 
 // coverFault says why the rel=canonical of two copies of a page does not make one of them, or returns "".

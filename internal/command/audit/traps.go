@@ -23,6 +23,8 @@ const (
 // traps holds the relative links of catch-all pages, each with the first page that had it.
 type traps struct {
 	starts []trapStart
+	// nested holds, for each path, the first link whose parameter holds a URL with that same parameter.
+	nested []canon.URL
 }
 
 type trapStart struct {
@@ -36,6 +38,41 @@ func (t *traps) add(from canon.URL, l *link) {
 	}
 }
 
+// addNested reports whether a link nests a parameter. Such a link is not crawled, since every page may start a run of them.
+func (t *traps) addNested(u canon.URL) bool {
+	if !suspect.NestsParameter(u.Query(), 1) {
+		return false
+	}
+	if len(t.nested) < maxTraps && !slices.ContainsFunc(t.nested, func(other canon.URL) bool { return other.Path() == u.Path() }) {
+		t.nested = append(t.nested, u)
+	}
+	return true
+}
+
+// checkNested follows each nested link for as long as its page has one that is nested deeper.
+func (a *audit) checkNested(ctx context.Context) {
+	for _, start := range a.traps.nested {
+		u, depth := start, 2
+		for ; depth <= maxRepeats; depth++ {
+			t := web.Follow(ctx, a.fetch, u)
+			if t.Err != nil || !t.Response.OK() {
+				break
+			}
+			d := readDocument(t.Response)
+			i := slices.IndexFunc(d.links, func(l link) bool { return l.Kind == page.Anchor && suspect.NestsParameter(l.to.Query(), depth) })
+			if i < 0 || d.NoFollow {
+				break
+			}
+			u = d.links[i].to
+		}
+		if depth > maxRepeats {
+			a.Endless.HasTrap = true
+			a.findings.add(finding.Error, "crawl_trap", "nested", u, &node{url: start},
+				"each page links to one whose parameter holds the page's own address, without end: leave that link off the page that it leads to, or add a guard")
+		}
+	}
+}
+
 func isTrap(u canon.URL) bool { return suspect.Repeats(u.Path(), maxRepeats) }
 
 // checkRepeats reports a page that the crawl reached by ever deeper links, though it is no catch-all.
@@ -43,12 +80,13 @@ func (a *audit) checkRepeats(n *node) bool {
 	if n.outright || !isTrap(n.url) {
 		return false
 	}
-	a.mend.guard = true
+	a.Endless.HasTrap = true
 	a.findings.add(finding.Error, "crawl_trap", "repeats", n.url, n.holder(), "a relative link leads to ever deeper pages, and each answers 200: start the link with a slash, and answer 404 for paths that do not exist")
 	return true
 }
 
-func (a *audit) checkCatchAlls(ctx context.Context, start canon.URL) {
+func (a *audit) checkCatchAlls(ctx context.Context) {
+	start := a.start
 	if len(a.order) > 0 && a.order[0].end().ok() {
 		start = a.order[0].end().url
 	}
@@ -56,8 +94,8 @@ func (a *audit) checkCatchAlls(ctx context.Context, start canon.URL) {
 	for _, slash := range []bool{false, true} {
 		a.catchAlls.Look(ctx, missing.Scope{Base: start, Slash: slash})
 	}
+	a.checkNested(ctx)
 	for _, c := range a.catchAlls.All() {
-		a.mend.guard = true
 		what := "a \"not found\" page"
 		if c.Shell {
 			what = "the page at " + c.Scope.Base.Target + "/"

@@ -112,14 +112,22 @@ func (c *Comparison) overlapSection(s *Summary) report.Section {
 	return section
 }
 
-// urlSection lists the URLs with findings first.
+func keepWhere[T string | report.Cell](keeps []bool, all ...T) []T {
+	var kept []T
+	for i, item := range all {
+		if keeps[i] {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// urlSection lists the URLs with findings first. It has columns only for the views that were given.
 func (c *Comparison) urlSection(s *Summary) report.Section {
-	section := report.Section{Title: "URLs", Columns: []string{"URL", "Sitemap", "Crawl", "Hits", "Search", "AI", "Findings"}, PageOnly: true}
-	mark := func(given, present bool) report.Cell {
-		switch {
-		case !given:
-			return report.Text("")
-		case present:
+	isShown := []bool{true, c.hasSitemap, c.hasCrawl, c.hasLog, c.hasLog, c.hasLog, true}
+	section := report.Section{Title: "URLs", Columns: keepWhere(isShown, "URL", "Sitemap", "Crawl", "Hits", "Search", "AI", "Findings"), PageOnly: true}
+	mark := func(present bool) report.Cell {
+		if present {
 			return report.Text("yes")
 		}
 		return report.Text("no")
@@ -130,8 +138,8 @@ func (c *Comparison) urlSection(s *Summary) report.Section {
 				break
 			}
 			if (len(u.Findings) > 0) == withFindings {
-				section.Add(report.Text(u.URL), mark(c.hasSitemap, u.Sitemap), mark(c.hasCrawl, u.Crawl), report.Count(int64(u.Hits)),
-					report.Count(int64(u.CrawlerHits)), report.Count(int64(u.AIHits)), report.Text(strings.Join(u.Findings, ", ")))
+				section.Add(keepWhere(isShown, report.Text(u.URL), mark(u.Sitemap), mark(u.Crawl), report.Count(int64(u.Hits)),
+					report.Count(int64(u.CrawlerHits)), report.Count(int64(u.AIHits)), report.Text(strings.Join(u.Findings, ", ")))...)
 			}
 		}
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
-	"github.com/caddycanonical/caddy-canonical/internal/cli/pipeline"
 	"github.com/caddycanonical/caddy-canonical/internal/format/number"
+	"github.com/caddycanonical/caddy-canonical/internal/format/pipeline"
 	"github.com/caddycanonical/caddy-canonical/internal/format/urllist"
 )
 

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/format/livereport"
 )
@@ -22,7 +22,8 @@ func Document(r *livereport.Report) *report.Document {
 		}
 	}
 	return &report.Document{
-		Title:   "Since " + r.Since.Format(time.RFC3339),
+		Title: "Report of a running server", Outcome: outcome(r), Findings: conflicts(r), Advice: conflictAdvice,
+		Scope:   []report.Figure{{Label: "Since", Value: r.Since.UTC().Format("2006-01-02 15:04 UTC")}},
 		Figures: []report.Figure{{Label: "Probes", Value: report.Count(r.Probes).Text}},
 		Sections: []report.Section{
 			counts("Actions", "Action", r.Requests), counts("Rules", "Rule and action", byRule),
@@ -67,4 +68,47 @@ func routeLines(routes []livereport.Route) string {
 		fmt.Fprintln(&text, report.Safe(fmt.Sprintf("routes %s # %s, such as %s", route.Pattern, report.Plural(route.Requests, "request"), route.Example)))
 	}
 	return text.String()
+}
+
+// outcome says what the handler has done, and in shadow mode what it would have done.
+func outcome(r *livereport.Report) string {
+	var total int64
+	for _, n := range r.Requests {
+		total += n
+	}
+	deeds := func(prefix string) string {
+		var parts []string
+		for _, deed := range [][2]string{{"redirect", "redirected"}, {"rewrite", "rewritten"}, {"reject", "rejected"}, {"refuse", "refused"}} {
+			if n := r.Requests[prefix+deed[0]]; n > 0 {
+				parts = append(parts, deed[1]+" "+report.Count(n).Text)
+			}
+		}
+		return strings.Join(parts, ", ")
+	}
+	text := fmt.Sprintf("Of %s, the handler has %s.", report.Plural(total, "request"), cmp.Or(deeds(""), "changed none"))
+	if inShadow := deeds("would_"); inShadow != "" {
+		text += " Out of shadow mode it would have " + inShadow + "."
+	}
+	return text
+}
+
+var conflictAdvice = map[string]finding.Advice{"conflict": {
+	Title: "The origin contradicts the policy",
+	Why:   "The handler holds the rule back at these addresses, so their duplicates stay open.",
+	Fix:   "Change the origin, or turn the rule off there in a path block. The server's log has advice for each.",
+}}
+
+// conflicts returns one finding for each kind of conflict that has occurred.
+func conflicts(r *livereport.Report) []finding.Finding {
+	var findings []finding.Finding
+	for _, kind := range slices.Sorted(maps.Keys(r.Conflicts)) {
+		f := finding.Finding{Code: "conflict", Severity: finding.Warning, Message: kind + ": " + report.Plural(r.Conflicts[kind], "request")}
+		if i := slices.IndexFunc(r.TopConflicts, func(l livereport.Line) bool { return l.Kind == kind }); i >= 0 {
+			f.URL = r.TopConflicts[i].URL
+		}
+		if r.Conflicts[kind] > 0 {
+			findings = append(findings, f)
+		}
+	}
+	return findings
 }

@@ -8,12 +8,14 @@ import (
 	"slices"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/against"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/progress"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/command/audit"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/plan"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
 	"github.com/caddycanonical/caddy-canonical/internal/topk"
@@ -88,14 +90,41 @@ type Verification struct {
 
 type countedMove = *topk.Entry[move, moveInfo]
 
-// Verify asks the client's site about the busiest moves, as the server would.
-// If the log names that site among others, only its own moves are tried.
-func (p *Replay) Verify(ctx context.Context, client *web.Client, most int, bar *progress.Bar) error {
+// Site is the site that --against names.
+type Site struct {
+	Client *web.Client
+	// Bounds are those of the crawl and the trial. MaxMoves is how many of the busiest moves are verified.
+	Bounds   audit.Options
+	MaxMoves int
+}
+
+// try crawls a part of the site as an audit would, so that both commands give it the same block.
+func (s *Site) try(ctx context.Context, all *sites.Sites, traffic *adviser.Traffic) (*adviser.Advice, error) {
+	if _, err := against.Reach(ctx, s.Client); err != nil {
+		return nil, err
+	}
+	o := s.Bounds
+	o.Sites, o.Traffic, o.Bar = all, traffic, progress.Start("addresses")
+	defer o.Bar.Stop()
+	return audit.Advise(ctx, s.Client, o), nil
+}
+
+// Verify tries the advice on the site, unless a survey has, and asks about the busiest
+// moves as the server would. If the log names that site among others, only its own moves are tried.
+func (p *Replay) Verify(ctx context.Context) error {
+	client, most := p.Site.Client, p.Site.MaxMoves
 	site, err := against.Reach(ctx, client)
+	if err == nil && p.tried == nil {
+		p.tried, err = p.Site.try(ctx, p.sites, p.traffic)
+	}
 	if err != nil {
 		return err
 	}
-	all := p.moves.Sorted()
+	bar := progress.Start("moves")
+	defer bar.Stop()
+	all := filter(p.moves.Sorted(), func(m countedMove) bool {
+		return m.Key.kind == hostMove || !p.Site.Bounds.Excludes(site.At(m.Key.from))
+	})
 	if own := filter(all, func(m countedMove) bool { return weburl.SameSite(m.Key.host, client.Site.Host) }); len(own) > 0 {
 		all = own
 	}
@@ -112,6 +141,7 @@ func (p *Replay) Verify(ctx context.Context, client *web.Client, most int, bar *
 		judge, _ := m.Value.handler.Judge() // a guard that cannot be loaded has its finding already
 		planned[m.Value.handler] = plan.Site{Policy: m.Value.handler.Policy.Declared(), Guard: judge, VerifiesAll: true}
 	}
+	isReported := map[string]bool{}
 	bar.Expect(len(moves))
 	web.Each(ctx, moves, func(m countedMove) against.Result {
 		r := rules.Request{Method: http.MethodGet, URL: canon.URL{Scheme: m.Value.scheme, Host: m.Key.host, Target: m.Key.from}}
@@ -123,8 +153,15 @@ func (p *Replay) Verify(ctx context.Context, client *web.Client, most int, bar *
 		return site.Plan(ctx, planned[m.Value.handler], r)
 	}, func(m countedMove, result against.Result) {
 		bar.Step()
+		isReported[m.Key.from] = true
 		p.addResult(site.At(m.Key.from), m, &result)
 	})
+	for _, c := range p.tried.Conflicts {
+		if !isReported[c.From.Target] {
+			p.result.Verification.Conflicts++
+			p.findings.Add(finding.Finding{Code: c.Kind.String(), Severity: finding.Error, URL: c.From.String(), Message: c.Advice})
+		}
+	}
 	return nil
 }
 

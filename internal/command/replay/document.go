@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 )
@@ -30,6 +32,11 @@ var findingAdvice = map[string]finding.Advice{
 		Why:   "Crawlers spend their visits, and the origin its time, on mixes that nobody searches for.",
 		Fix:   "Give the guard facets.",
 	},
+	"missing_pages": {
+		Title: "Visitors ask for pages that do not exist",
+		Why:   "They reach an error, and the links that sent them count for nothing.",
+		Fix:   "Go through the list of missing pages: add a line to a redirects file for each that has moved.",
+	},
 	"origin_disagrees": {
 		Title: "The origin redirects the other way",
 		Why:   "The rule would be suspended wherever it meets the origin's redirect.",
@@ -39,19 +46,20 @@ var findingAdvice = map[string]finding.Advice{
 
 // Document lays the result out. The configuration's name is empty if there was none.
 func (r *Result) Document(logs []string, config string) *report.Document {
-	names := strings.Join(logs[:min(3, len(logs))], ", ")
-	if len(logs) > 3 {
-		names += fmt.Sprintf(" and %d more", len(logs)-3)
-	}
 	d := &report.Document{
-		Title:    "Replay of " + names,
-		Examined: []report.Figure{{Label: "Logs", Value: names}},
+		Title:    "Replay of " + baseNames(logs),
+		Outcome:  r.outcome(),
+		Examined: []report.Figure{{Label: "Logs", Value: firstNames(logs)}},
 		Scope:    r.scope(config), Figures: r.figures(), Findings: r.Findings, Advice: findingAdvice,
-		BlockTitle: "Caddyfile lines that the traffic suggests", Block: r.Caddyfile,
+		BlockTitle: "Caddyfile lines that the traffic suggests", Block: r.Caddyfile, BlockIsFirst: true,
 		Sections: []report.Section{
 			r.redirectsSection(), r.timeSection(), r.ruleChart("Rewrites by rule", r.RewritesByRule), r.statusSection(), r.keysSection(),
-			r.resourcesSection(), r.crawlersSection(), r.adviceSection(), r.skippedSection(),
+			r.resourcesSection(), r.missingSection(), r.crawlersSection(),
 		},
+	}
+	d.Sections = slices.Concat(d.Sections, r.Sections(), []report.Section{r.skippedSection()})
+	if r.Trial != nil {
+		d.BlockTitle = "The block, to try with mode shadow first"
 	}
 	if r.Caddyfile == report.Block(nil, nil) {
 		d.BlockTitle, d.Block = "The traffic suggests no rule beyond those in force", "# nothing to add\n"
@@ -62,11 +70,47 @@ func (r *Result) Document(logs []string, config string) *report.Document {
 	return d
 }
 
+// firstNames joins the first few names.
+func firstNames(names []string) string {
+	const most = 3
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// baseNames names the logs without their folders, which mean nothing to someone who is sent the report.
+func baseNames(logs []string) string {
+	var names []string
+	for _, name := range logs {
+		if name == "-" {
+			name = "standard input"
+		}
+		names = append(names, filepath.Base(name))
+	}
+	return firstNames(names)
+}
+
+// outcome is the trial's if there was one, and otherwise what the logs show.
+func (r *Result) outcome() string {
+	if r.Trial != nil {
+		return r.Trial.Outcome()
+	}
+	var duplicates int64
+	for _, status := range r.ByStatus {
+		duplicates += status.Duplicates
+	}
+	return fmt.Sprintf("%s of %s asked for a duplicate address. The policy turns %s cache keys into %s.", report.Count(duplicates).Text,
+		report.Plural(r.Requests, "request"), r.estimate("cache_keys_before", r.KeysBefore).Text, r.estimate("cache_keys_after", r.KeysAfter).Text)
+}
+
 func (r *Result) scope(config string) []report.Figure {
 	policy := config
 	if r.Policy == "suggested" {
 		policy = "the one that the traffic suggests"
-		if !slices.ContainsFunc(r.Advice, func(a Advice) bool { return a.Suggested }) {
+		if r.Trial != nil && r.Trial.Stopped == "" {
+			policy = "the suggested block"
+		} else if !slices.ContainsFunc(r.Weighings, func(w adviser.Weighing) bool { return w.Suggested }) {
 			policy = "the spelling rules alone"
 		}
 	}
@@ -192,16 +236,10 @@ func (r *Result) crawlersSection() report.Section {
 	return s
 }
 
-// adviceSection lists the rules that were weighed and not suggested. The others give their evidence in the Caddyfile.
-func (r *Result) adviceSection() report.Section {
-	s := report.Section{Title: "Rules that the evidence does not settle", Columns: []string{"Rule", "Evidence", "What the log shows"}}
-	for _, a := range r.Advice {
-		if !a.Suggested {
-			s.Add(report.Text(a.Rule), report.Text(a.Basis), report.Text(a.Evidence))
-		}
-	}
-	if slices.Contains(r.Estimated, "advice") {
-		s.Note = "Pages are counted in an even sample, since the log has too many to keep."
+func (r *Result) missingSection() report.Section {
+	s := report.Section{Title: "Missing pages", Columns: []string{"Requests", "Address", "Most often linked from"}}
+	for _, m := range r.Missing[:min(listed, len(r.Missing))] {
+		s.Add(r.estimate("missing", m.Hits), report.Text(m.URL), report.Text(m.Referrer))
 	}
 	return s
 }

@@ -6,12 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/topk"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 )
+
+var tracking = match.MustNames("preset:tracking")
 
 const (
 	// Real links repeat a segment 3 times at most, and are 14 deep at most.
@@ -126,7 +129,7 @@ func (e *endless) list() []Space {
 func (e *endless) keepFilters(s *Space) {
 	s.filters = slices.DeleteFunc(s.filters, func(name string) bool {
 		param := e.params.Get(name)
-		return param != nil && 4*param.Value.Distinct > s.Distinct
+		return !adviser.MayFilter(name, nil) || param != nil && 4*param.Value.Distinct > s.Distinct
 	})
 }
 

@@ -1,17 +1,12 @@
 package replay
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/learn"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 )
-
-// guardDepth is the default of the guard's depth.
-const guardDepth = 3
 
 // suspicions remembers the judge's answers for recent URLs, which logs repeat.
 type suspicions [1 << 12]struct {
@@ -45,7 +40,7 @@ func (d deepPages) addSuspect(v *visit, reason string) {
 
 func (d deepPages) addUnguarded(v *visit) {
 	path := v.upstream.Path()
-	if strings.Count(strings.TrimSuffix(path, "/"), "/") < guardDepth {
+	if strings.Count(strings.TrimSuffix(path, "/"), "/") < adviser.GuardDepth {
 		return
 	}
 	if isFile, isPage := v.policy.IsFile(path); isPage || !isFile {
@@ -53,22 +48,13 @@ func (d deepPages) addUnguarded(v *visit) {
 	}
 }
 
-// guardLines returns the lines of a guard block for the routes, and for the filters among the spaces.
-func guardLines(routes []learn.Route, spaces []Space) []string {
-	lines := []string{}
-	if len(routes) > 0 {
-		lines = append(lines, "# A single-page app needs these routes. Strike out any that is no page of yours.")
+// endlessness returns what the adviser needs for a guard.
+func (p *Replay) endlessness() adviser.Endless {
+	var e adviser.Endless
+	e.Routes, _ = p.deepPages.learner.Routes()
+	for _, space := range p.endless.list() {
+		e.HasTrap = e.HasTrap || space.Kind == "path"
+		e.Filters = append(e.Filters, space.filters...)
 	}
-	for _, route := range routes {
-		lines = append(lines, fmt.Sprintf("routes %s # %s", route.Pattern, report.Plural(route.Requests, "request")))
-	}
-	var filters []string
-	for _, space := range spaces {
-		filters = append(filters, space.filters...)
-	}
-	slices.Sort(filters)
-	if len(filters) > 0 {
-		lines = append(lines, "facets 1 "+strings.Join(slices.Compact(filters), " "))
-	}
-	return lines
+	return e
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/format/accesslog"
@@ -48,16 +49,19 @@ type Replay struct {
 	deepPages     deepPages
 	suspicions    suspicions
 	moves         *topk.Counter[move, moveInfo]
-	// evidence is gathered along the way, unless a survey has done so.
-	evidence *evidence
+	missing       missingPages
+	// traffic is gathered along the way, unless a survey has done so.
+	traffic  *adviser.Traffic
 	surveyed bool
+	// tried is the advice of a trial on the site, or nil.
+	tried *adviser.Advice
 }
 
 // New returns an empty replay of a configuration.
-func New(s *sites.Sites) *Replay {
+func New(s *sites.Sites, options Options) *Replay {
 	p := &Replay{
-		sites: s, resources: newResources(), endless: newEndless(), deepPages: newDeepPages(),
-		moves: topk.New[move, moveInfo](kept), evidence: newEvidence(),
+		Options: options, sites: s, resources: newResources(), endless: newEndless(), deepPages: newDeepPages(),
+		moves: topk.New[move, moveInfo](kept), missing: missingPages{top: topk.New[uint64, Resource](kept)}, traffic: adviser.NewTraffic(options.Site != nil),
 	}
 	p.home, p.homeErr = s.Home()
 	return p
@@ -101,7 +105,8 @@ type visit struct {
 	asked, upstream canon.URL
 	upstreamHash    uint64
 	policy          *rules.Policy
-	action          rules.Action
+	// action is the policy's for a duplicate, and otherwise Pass.
+	action rules.Action
 	// newSpelling and newResource are how many distinct URLs this one stands for,
 	// before and after the policy. They are 0 for one that was seen.
 	newSpelling, newResource int64
@@ -123,7 +128,7 @@ func (p *Replay) add(e *accesslog.Entry) error {
 	return nil
 }
 
-// decide runs the policy on one request, and returns its action on a GET or HEAD.
+// decide runs the policy on one request, and returns its action if the request is for a duplicate.
 func (p *Replay) decide(e *accesslog.Entry) rules.Action {
 	asked, arrives := askedURL(e, &p.home)
 	r := rules.Request{Method: e.Method, Header: e.Header, URL: asked}
@@ -154,11 +159,11 @@ func (p *Replay) decide(e *accesslog.Entry) rules.Action {
 	if d.Rules != 0 {
 		p.addMoves(v, &d, h)
 	}
-	p.study(v)
+	p.study(v, d.Rules)
 	if v.Answered() {
 		p.judge(h, v)
 	}
-	return d.Action
+	return v.action
 }
 
 func (p *Replay) notePolicy(policy *rules.Policy) {
@@ -186,19 +191,33 @@ func (p *Replay) count(d *rules.Decision) {
 	}
 }
 
-func (p *Replay) study(v *visit) {
+func (p *Replay) study(v *visit, fired rules.Set) {
 	key := hashURL(v.asked)
 	v.newSpelling = p.before.add(key)
 	if v.action != rules.Pass {
 		key = hashURL(v.upstream)
+	}
+	if isMissing(v.Entry) {
+		p.missing.add(v)
+	}
+	if v.action != rules.Pass && p.isDuplicate(v, fired) {
 		p.resources.add(v, key)
+	} else {
+		v.action = rules.Pass
 	}
 	v.upstreamHash, v.newResource = key, p.after.add(key)
 	p.crawlers.add(v)
 	p.endless.add(v)
 	if !p.surveyed {
-		p.evidence.add(v.Entry, v.asked, v.policy)
+		p.traffic.Add(v.Entry, v.asked, v.policy)
 	}
+}
+
+// isDuplicate reports whether a request that the policy changes was for a second spelling of a page.
+// A missing page has none. Neither has one that the survey saw in one form only, whichever form the policy prefers.
+func (p *Replay) isDuplicate(v *visit, fired rules.Set) bool {
+	isOnlyForm := p.surveyed && fired&^rules.Shape == 0 && v.Answered() && p.traffic.HasOneForm(v.asked)
+	return !isMissing(v.Entry) && !isOnlyForm
 }
 
 // judge counts the guard's suspects, and learns the routes that would spare the pages among them.

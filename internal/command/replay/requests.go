@@ -22,6 +22,8 @@ type Options struct {
 	Format *accesslog.Format
 	// Since and Until are the first and the last second to count. Either may be zero.
 	Since, Until time.Time
+	// Site is the one that --against names, or nil.
+	Site *Site
 }
 
 func (o *Options) hasPeriod() bool { return !o.Since.IsZero() || !o.Until.IsZero() }

@@ -53,9 +53,7 @@ func (r *resources) add(v *visit, key uint64) {
 		return
 	}
 	entry.Value.Requests++
-	if v.Referrer != "" && v.Referrer != "-" {
-		entry.Value.addReferrer(v.Referrer[:min(len(v.Referrer), maxShown)])
-	}
+	entry.Value.addReferrer(v.Referrer)
 }
 
 // shown leaves out a scheme and host that the log did not give.
@@ -69,6 +67,10 @@ func (v *visit) shown(u canon.URL) string {
 
 // addReferrer keeps the first ones, and lets the last place go to each newcomer.
 func (r *Resource) addReferrer(referrer string) {
+	if referrer == "" || referrer == "-" {
+		return
+	}
+	referrer = referrer[:min(len(referrer), maxShown)]
 	i := slices.IndexFunc(r.Referrers, func(t Tally) bool { return t.Text == referrer })
 	if i < 0 {
 		i = min(len(r.Referrers), 2*shownReferrers)

@@ -1,11 +1,12 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
-	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/learn"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
@@ -49,10 +50,12 @@ type Result struct {
 	Skipped       []Skip            `json:"skipped"`
 	Verification  *Verification     `json:"verification,omitempty"`
 	Findings      []finding.Finding `json:"findings"`
-	Advice        []Advice          `json:"advice"`
+	Missing       []Missing         `json:"missing"`
+	// Weighings say what the logs alone show of each rule.
+	Weighings []adviser.Weighing `json:"advice"`
 	// Routes are those that the suggested guard block names.
-	Routes    []learn.Route `json:"routes"`
-	Caddyfile string        `json:"caddyfile"`
+	Routes []learn.Route `json:"routes"`
+	*adviser.Advice
 
 	lacksSitemap bool // a guard has a sitemap_url, which only the server reads
 }
@@ -82,6 +85,10 @@ func (p *Replay) Result() *Result {
 	if r.Requests == 0 && r.OutsidePeriod > 0 {
 		p.findings.Add(finding.Finding{Code: "empty_period", Severity: finding.Warning, Message: "no request falls between --since and --until, which are in UTC unless they name a zone"})
 	}
+	r.Missing = p.missing.list()
+	if len(r.Missing) > 0 {
+		p.findings.Add(p.missing.finding(r.Missing))
+	}
 	p.suggest(r)
 	r.Findings = p.findings.All()
 	return r
@@ -94,33 +101,33 @@ func (p *Replay) suggest(r *Result) {
 	if p.surveyed {
 		r.Policy, inForce = "suggested", rules.Spelling
 	} else if p.policy != nil {
-		for _, f := range p.evidence.disagreements(p.policy.Config()) {
+		for _, f := range p.traffic.Disagreements(p.policy.Config()) {
 			p.findings.Add(f)
 		}
 	}
-	r.Advice = p.evidence.advise(inForce)
-	var lines, guard []string
-	for _, advice := range r.Advice {
-		if advice.Suggested {
-			lines = append(lines, advice.Rule+" # "+advice.Evidence)
-		}
+	r.Weighings, r.Advice = p.traffic.Weigh(inForce), p.tried
+	endless := p.endlessness()
+	if r.Advice == nil {
+		r.Advice = p.traffic.Advise(cmp.Or(p.configured(), spellingOnly), inForce, &endless)
+	} else {
+		r.AddGuard(&endless)
 	}
-	routes, _ := p.deepPages.learner.Routes()
-	hasGuard := inForce&rules.Guard != 0
-	switch {
-	case hasGuard && len(routes) > 0:
-		r.Routes, guard = routes, guardLines(routes, nil)
-	case !hasGuard && slices.ContainsFunc(r.Endless, func(s Space) bool { return s.Kind != "parameter" }):
-		r.Routes, guard = routes, guardLines(routes, r.Endless)
-		guard = slices.Insert(guard, 0, "# Try it with rule guard shadow first: a deep link that no route names may get 404.")
+	r.Routes = append(r.Routes, r.Advice.Routes...)
+}
+
+// configured returns the user's policy, or nil if there is none or the requests met several.
+func (p *Replay) configured() *rules.Policy {
+	if p.surveyed {
+		return nil
 	}
-	r.Caddyfile = report.Block(lines, guard)
+	return p.policy
 }
 
 func (p *Replay) estimated() []string {
 	fields := []string{}
 	for field, estimated := range map[string]bool{
-		"advice":            p.evidence.paths.level > 0 || p.evidence.queries.level > 0,
+		"advice":            p.traffic.IsSampled(),
+		"missing":           p.missing.top.Lossy(),
 		"cache_keys_before": p.before.estimated(),
 		"cache_keys_after":  p.after.estimated(),
 		"resources":         p.before.estimated() || p.resources.top.Lossy(),

@@ -1,10 +1,12 @@
 package replay
 
 import (
+	"context"
 	"errors"
 	"io"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/format/accesslog"
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -13,14 +15,14 @@ import (
 // Survey is a first reading of logs for which there is no configuration. It
 // finds the policy that they suggest, under which they are then replayed.
 type Survey struct {
-	options  Options
-	home     canon.URL
-	evidence *evidence
+	options Options
+	home    canon.URL
+	traffic *adviser.Traffic
 }
 
 // NewSurvey returns an empty survey.
 func NewSurvey(options Options) *Survey {
-	return &Survey{options: options, home: canon.URL{Scheme: "https", Host: "localhost"}, evidence: newEvidence()}
+	return &Survey{options: options, home: canon.URL{Scheme: "https", Host: "localhost"}, traffic: adviser.NewTraffic(options.Site != nil)}
 }
 
 var spellingOnly, _ = rules.Compile(rules.Config{}) // the zero value is valid
@@ -32,7 +34,7 @@ func (s *Survey) Read(name string, source io.Reader) error {
 			return nil
 		}
 		if asked, arrives := askedURL(e, &s.home); arrives {
-			s.evidence.add(e, asked, spellingOnly)
+			s.traffic.Add(e, asked, spellingOnly)
 		}
 		return nil
 	}}
@@ -43,28 +45,30 @@ func (s *Survey) Read(name string, source io.Reader) error {
 	return err
 }
 
-// Replay returns an empty replay of the suggested policy. The site may be empty,
-// or else is the host that lines without one are for.
-func (s *Survey) Replay(site string) (*Replay, error) {
-	var config rules.Config
-	for _, advice := range s.evidence.advise(rules.Spelling) {
-		if advice.Suggested {
-			advice.configure(&config)
+// Replay returns an empty replay of the suggested policy, which is first tried if there is a site
+// to ask. The host may be empty, or else is the one that lines without one are for.
+func (s *Survey) Replay(ctx context.Context, host string) (*Replay, error) {
+	policy := s.traffic.Advise(spellingOnly, rules.Spelling, &adviser.Endless{}).Policy
+	var tried *adviser.Advice
+	if s.options.Site != nil {
+		var err error
+		tried, err = s.options.Site.try(ctx, sites.Bare(), s.traffic)
+		if err != nil {
+			return nil, err
+		}
+		if tried.Trial.Stopped == "" {
+			policy = tried.Policy
 		}
 	}
-	policy, err := rules.Compile(config)
-	if err != nil {
-		return nil, err
-	}
 	all := sites.Of(policy)
-	if site != "" {
-		if err := all.Choose(site); err != nil {
+	if host != "" {
+		if err := all.Choose(host); err != nil {
 			return nil, err
 		}
 	}
-	p := New(all)
+	p := New(all, s.options)
 	// A log that names no scheme or host gives no reason to redirect for them.
 	p.home, _ = policy.Canonical(p.home, 0)
-	p.Options, p.evidence, p.surveyed = s.options, s.evidence, true
+	p.traffic, p.surveyed, p.tried = s.traffic, true, tried
 	return p, nil
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
-	"github.com/caddycanonical/caddy-canonical/internal/cli/pipeline"
 	"github.com/caddycanonical/caddy-canonical/internal/format/lastmod"
+	"github.com/caddycanonical/caddy-canonical/internal/format/pipeline"
 	"github.com/caddycanonical/caddy-canonical/internal/format/urllist"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 )

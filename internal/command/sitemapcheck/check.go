@@ -11,11 +11,11 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/compact"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/hreflang"
-	"github.com/caddycanonical/caddy-canonical/internal/cli/pipeline"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/command/dedupe"
+	"github.com/caddycanonical/caddy-canonical/internal/format/pipeline"
 	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
 )
 

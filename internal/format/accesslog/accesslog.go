@@ -19,7 +19,8 @@ type Entry struct {
 	// Scheme and Host are empty where the format has none.
 	Scheme, Host string
 	// Time is in UTC, to the second. It is zero where the log has none.
-	Time                time.Time
+	Time time.Time
+	// Status is 0 for a request that was aborted, or that no handler answered.
 	Status              int
 	Bytes               int64
 	Referrer, UserAgent string

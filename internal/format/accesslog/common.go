@@ -21,7 +21,8 @@ func (p *parser) parseCommon(line string, e *Entry) error {
 	code, rest := word(rest)
 	size, rest := word(rest)
 	number, err := strconv.ParseUint(code, 10, 16)
-	if err != nil || len(code) != 3 {
+	// Envoy's line starts alike, but has no client before its time and has flags in the place of the size.
+	if err != nil || len(code) != 3 || line[0] == '[' && strings.IndexByte(line, ']') == quote-2 && strings.Count(rest, `"`) >= 10 {
 		return errFormat
 	}
 	e.Status, e.Bytes = int(number), parseSize(size)

@@ -85,9 +85,6 @@ func (j *jsonReader) addCaddyFields(e *Entry) {
 	if e.Scheme == "" {
 		e.Scheme = "http"
 	}
-	if e.Status == 0 { // no handler wrote one
-		e.Status = http.StatusOK
-	}
 	// A URL here is the client's own absolute form, whose scheme is only its word.
 	if target := j.record[rawTarget]; target != "" && target[0] != '/' && j.record[peerAddress] != "" {
 		e.Target, e.Scheme = target, "http"

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 
 	"github.com/caddycanonical/caddy-canonical/internal/format/input"
+	"github.com/caddycanonical/caddy-canonical/internal/format/pipeline"
 )
 
 // Reader reads logs as streams.
@@ -34,7 +36,13 @@ func (r *Reader) Read(name string, source io.Reader) error {
 	}
 	lines := input.NewLines(text).CutLong()
 	firstSkipped, found := "", false
-	for line := range parseAhead(lines, r.Format) {
+	header := http.Header{}
+	// Unpacking and parsing are half the work of a command, so they get a core of their own.
+	for line := range pipeline.Ahead(func(next func(int) *parsedLine) { parseLines(lines, r.Format, next) }) {
+		if len(line.header.names) > 0 {
+			line.header.fill(header)
+			line.entry.Header = header
+		}
 		switch {
 		case line.err == nil:
 			found = true
@@ -60,8 +68,35 @@ func (r *Reader) Read(name string, source io.Reader) error {
 	case r.Format != nil:
 		return fmt.Errorf("%s has no readable line: --log-format does not match its first, which is: %.400s", name, firstSkipped)
 	}
-	return fmt.Errorf("%s has no readable line in the common or combined log format, nor in JSON or the formats of W3C, ALB, S3 or HAProxy. "+
+	return fmt.Errorf("%s has no readable line in the common or combined log format, nor in JSON or the formats of W3C, ALB, S3, HAProxy or Envoy. "+
 		"Describe it with --log-format, as in nginx's log_format: '$host [$time_local] \"$request\" $status'. Its first line is: %.400s", name, firstSkipped)
+}
+
+// parsedLine is a line with its request, or with the reason why it has none.
+type parsedLine struct {
+	number int
+	text   string
+	entry  Entry
+	err    error
+	header headerList // whose room is kept from line to line
+}
+
+// parseLines parses each line that is not blank into the place that next gives, until that is nil.
+func parseLines(lines *input.Lines, format *Format, next func(size int) *parsedLine) {
+	p := &parser{format: format}
+	for number, raw := range lines.All() {
+		if len(bytes.TrimSpace(raw)) == 0 {
+			continue
+		}
+		line := next(len(raw))
+		if line == nil {
+			return
+		}
+		line.number, line.text = number, string(raw)
+		p.json.header = headerList{line.header.names[:0], line.header.values[:0]}
+		line.err = p.parse(line.text, &line.entry)
+		line.header = p.json.header
+	}
 }
 
 // IsLog reports whether any line at the start of a text logs a request.

@@ -4,6 +4,7 @@ package robots
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/format/input"
@@ -105,11 +106,14 @@ func (r *rule) matches(target string) bool {
 	return found && (!r.anchored || rest == "")
 }
 
+var browserWords = strings.Fields("mozilla compatible applewebkit khtml like gecko chrome safari firefox version mobile linux android windows nt macintosh iphone")
+
 // AgentIn returns the name by which the file knows a User-Agent header such as
 // "Mozilla/5.0 (compatible; Googlebot/2.1)": the first of its words that has a group, or "*".
+// The words that every browser sends name no crawler.
 func (f *File) AgentIn(header string) string {
 	for word := range strings.FieldsFuncSeq(header, func(r rune) bool { return strings.ContainsRune(" ();,", r) }) {
-		if token := productToken(word); token != "" && f.groups[token] != nil {
+		if token := productToken(word); token != "" && f.groups[token] != nil && !slices.Contains(browserWords, token) {
 			return token
 		}
 	}

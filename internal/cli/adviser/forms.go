@@ -1,20 +1,18 @@
-package replay
+package adviser
 
 import (
 	"cmp"
+	"math/bits"
 	"net/http"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/format/accesslog"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
-)
-
-var (
-	tracking = match.MustNames("preset:tracking")
-	session  = match.MustNames("preset:session")
 )
 
 const (
@@ -56,6 +54,8 @@ type form struct {
 	outcomes outcomes
 	hits     int32
 	size     int32 // of a whole answer, or 0
+	// section is the number of the page's first folder, counted from 1. It is 0 if that is not kept.
+	section uint8
 }
 
 // works reports whether the origin gives the page under this form.
@@ -97,48 +97,38 @@ func (s *sample) form(key uint64, t traits) *form {
 	return &forms[len(forms)-1]
 }
 
-// evidence is what the logs show of the forms that the origin answers and redirects.
-type evidence struct {
-	paths, queries sample
-	// tagged counts the requests with tracking parameters.
-	tagged int64
-}
+func newSample() sample { return sample{pages: map[uint64][]form{}} }
 
-func newEvidence() *evidence {
-	return &evidence{paths: sample{pages: map[uint64][]form{}}, queries: sample{pages: map[uint64][]form{}}}
-}
-
-func (ev *evidence) add(e *accesslog.Entry, asked canon.URL, policy *rules.Policy) {
-	path, query, _ := strings.Cut(asked.Target, "?")
-	if query != "" && tracking.Count(query) > 0 {
-		ev.tagged++
-	}
+// addForm notes what the origin did with one form of a page.
+func (t *Traffic) addForm(e *accesslog.Entry, asked canon.URL, isFile bool, policy *rules.Policy) {
 	outcome := outcomeOf(e)
-	isFile, isPage := policy.IsFile(path)
-	// What the origin does with a doubled slash or a dot segment says nothing of the page.
-	if outcome == 0 || isFile && !isPage || strings.Contains(path, "//") || strings.Contains(path, "/.") {
+	if outcome == 0 {
 		return
 	}
 	if e.Scheme == "" {
 		asked.Scheme = "" // the home's, which is no evidence
 	}
-	key, t := describe(asked, isFile)
-	if outcome == redirected && e.Location != "" && !ev.addDestination(e, asked, key, policy) {
+	key, traits := describe(asked, isFile)
+	if outcome == redirected && e.Location != "" && !t.addDestination(e, asked, key, policy) {
 		return // the page has moved, which says nothing of its forms
 	}
-	if ev.paths.takes(key) {
-		ev.paths.form(key, t).note(outcome, e)
+	if t.paths.takes(key) {
+		f := t.paths.form(key, traits)
+		f.note(outcome, e)
+		if f != nil && f.section == 0 && outcome != missing {
+			f.section = t.sectionOf(asked.Path())
+		}
 	}
-	if strings.Contains(query, "&") {
-		key, t := describeQuery(asked)
-		if ev.queries.takes(key) {
-			ev.queries.form(key, t).note(outcome, e)
+	if strings.Contains(asked.Query(), "&") {
+		key, traits := describeQuery(asked)
+		if t.queries.takes(key) {
+			t.queries.form(key, traits).note(outcome, e)
 		}
 	}
 }
 
 // addDestination notes where a redirect leads, and reports whether that is the same page.
-func (ev *evidence) addDestination(e *accesslog.Entry, asked canon.URL, askedKey uint64, policy *rules.Policy) bool {
+func (t *Traffic) addDestination(e *accesslog.Entry, asked canon.URL, askedKey uint64, policy *rules.Policy) bool {
 	asked.Scheme = cmp.Or(asked.Scheme, "https")
 	to, ok := weburl.Resolve(asked, e.Location)
 	if !ok {
@@ -148,11 +138,11 @@ func (ev *evidence) addDestination(e *accesslog.Entry, asked canon.URL, askedKey
 		to.Scheme, to.Host = asked.Scheme, asked.Host
 	}
 	isFile, _ := policy.IsFile(to.Path())
-	key, t := describe(to, isFile)
+	key, traits := describe(to, isFile)
 	if key != askedKey {
 		return false
 	}
-	if f := ev.paths.form(key, t); f != nil {
+	if f := t.paths.form(key, traits); f != nil {
 		f.outcomes |= redirectedTo
 	}
 	return true
@@ -234,7 +224,7 @@ func describeQuery(u canon.URL) (key uint64, t traits) {
 	key = mix(mix(0, u.Host), path)
 	previous := ""
 	for pair := range strings.SplitSeq(query, "&") {
-		key += hashPair(pair)
+		key += mix(0, pair)
 		name := match.Name(pair)
 		if name < previous {
 			t = unsorted
@@ -242,4 +232,35 @@ func describeQuery(u canon.URL) (key uint64, t traits) {
 		previous = name
 	}
 	return key, t
+}
+
+// mix returns a hash of a text together with what was hashed before it.
+func mix(hash uint64, text string) uint64 {
+	return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ xxhash.Sum64String(text)
+}
+
+// sectionOf returns the number of a path's first folder. Only the first folders that a log shows get one.
+func (t *Traffic) sectionOf(path string) uint8 {
+	const most = 255
+	folder := firstFolder(path)
+	if len(path) <= len(folder)+1 || len(folder) > maxName {
+		return t.sections[folder] // a page at the top level starts no section
+	}
+	if t.sections[folder] == 0 && len(t.sections) < most {
+		t.sections[strings.Clone(folder)] = uint8(len(t.sections) + 1)
+	}
+	return t.sections[folder]
+}
+
+// HasOneForm reports whether the logs show a page under this form alone, so that it is a duplicate of nothing.
+func (t *Traffic) HasOneForm(u canon.URL) bool {
+	key, _ := describe(u, false)
+	forms := t.paths.pages[key]
+	working := 0
+	for i := range forms {
+		if forms[i].works() {
+			working++
+		}
+	}
+	return working == 1
 }

@@ -1,4 +1,4 @@
-package replay
+package adviser
 
 import (
 	"fmt"
@@ -127,17 +127,17 @@ const (
 	splitEvidence = "split"
 )
 
-// verdict is the side that the evidence speaks for, if its basis is not thin or split.
-type verdict struct {
+// leaning is the side that the evidence speaks for, if its basis is not thin or split.
+type leaning struct {
 	side          int
 	basis, reason string
 }
 
-func (v verdict) isClear() bool { return v.basis != thinEvidence && v.basis != splitEvidence }
+func (v leaning) isClear() bool { return v.basis != thinEvidence && v.basis != splitEvidence }
 
 // weigh finds the form that the site prefers. The origin's redirects decide
 // where it has any, then the number of pages in each form, then the hits.
-func (c *choice) weigh(b balance) verdict {
+func (c *choice) weigh(b balance) leaning {
 	side := 0
 	if b.sides[1].leads(&b.sides[0]) {
 		side = 1
@@ -150,24 +150,24 @@ func (c *choice) weigh(b balance) verdict {
 	}
 	switch {
 	case loser.redirects > 0:
-		return verdict{side, splitEvidence, c.bothWays(b)}
+		return leaning{side, splitEvidence, c.bothWays(b)}
 	case clearMajority*loser.exclusive > winner.alone+b.both:
-		return verdict{side, splitEvidence, fmt.Sprintf("for %s the form %s is missing or another page", report.Plural(loser.exclusive, "page"), to)}
+		return leaning{side, splitEvidence, fmt.Sprintf("for %s the form %s is missing or another page", report.Plural(loser.exclusive, "page"), to)}
 	case winner.redirects >= enoughPages && (!c.pagesCanVeto || loser.alone <= winner.alone+b.both):
-		return verdict{side, byRedirects, c.redirectsTo(side, b)}
+		return leaning{side, byRedirects, c.redirectsTo(side, b)}
 	case winner.strays >= enoughPages && winner.strays > loser.strays+loser.alone && clearMajority*winner.strays > winner.alone:
-		return verdict{side, splitEvidence, fmt.Sprintf("the origin redirects %s %s, and the log does not show where", report.Plural(winner.strays, "page"), to)}
+		return leaning{side, splitEvidence, fmt.Sprintf("the origin redirects %s %s, and the log does not show where", report.Plural(winner.strays, "page"), to)}
 	case winner.alone >= enoughAlone && winner.alone >= clearMajority*loser.alone:
-		return verdict{side, byPages, pages}
+		return leaning{side, byPages, pages}
 	case winner.alone+loser.alone >= enoughAlone && winner.alone < clearMajority*loser.alone:
-		return verdict{side, splitEvidence, pages}
+		return leaning{side, splitEvidence, pages}
 	}
 	return c.weighHits(b, pages)
 }
 
 // weighHits decides among pages that are answered both ways. Most of them must
 // agree, so that one busy feed does not speak for the site.
-func (c *choice) weighHits(b balance, pages string) verdict {
+func (c *choice) weighHits(b balance, pages string) leaning {
 	side := 0
 	if b.sides[1].hits > b.sides[0].hits {
 		side = 1
@@ -177,11 +177,11 @@ func (c *choice) weighHits(b balance, pages string) verdict {
 		report.Plural(winner.hits, "time"), c.sides[side], report.Count(loser.hits).Text, c.sides[1-side])
 	switch {
 	case b.both < enoughPages:
-		return verdict{side, thinEvidence, pages}
+		return leaning{side, thinEvidence, pages}
 	case loser.redirects > 0, loser.alone > winner.alone, winner.hits < clearMajority*loser.hits, winner.busier < enoughPages, 2*winner.busier <= b.both:
-		return verdict{side, splitEvidence, hits}
+		return leaning{side, splitEvidence, hits}
 	}
-	return verdict{side, byHits, hits}
+	return leaning{side, byHits, hits}
 }
 
 func (s *support) leads(other *support) bool {
@@ -193,20 +193,20 @@ func (s *support) leads(other *support) bool {
 
 // weighRemoval is weigh for a trait that no site wants, such as plain HTTP.
 // However common it is, only the origin can speak for it.
-func (c *choice) weighRemoval(b balance, seen int64) verdict {
+func (c *choice) weighRemoval(b balance, seen int64) leaning {
 	with, without := &b.sides[0], &b.sides[1]
 	pages := fmt.Sprintf("%s answered %s", report.Plural(seen, "page"), c.sides[0])
 	switch {
 	case with.redirects > 0:
-		return verdict{1, splitEvidence, c.bothWays(b)}
+		return leaning{1, splitEvidence, c.bothWays(b)}
 	case clearMajority*with.exclusive > without.redirects+seen:
-		return verdict{1, splitEvidence, fmt.Sprintf("for %s the form %s is missing or another page", report.Plural(with.exclusive, "page"), c.sides[1])}
+		return leaning{1, splitEvidence, fmt.Sprintf("for %s the form %s is missing or another page", report.Plural(with.exclusive, "page"), c.sides[1])}
 	case without.redirects >= enoughPages:
-		return verdict{1, byRedirects, c.redirectsTo(1, b)}
+		return leaning{1, byRedirects, c.redirectsTo(1, b)}
 	case seen >= enoughPages && without.alone+b.both > 0:
-		return verdict{1, byPages, pages}
+		return leaning{1, byPages, pages}
 	}
-	return verdict{1, thinEvidence, pages}
+	return leaning{1, thinEvidence, pages}
 }
 
 func (c *choice) redirectsTo(side int, b balance) string {

@@ -1,4 +1,4 @@
-package audit
+package adviser
 
 import (
 	"fmt"
@@ -7,39 +7,41 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
-// spelling is a way to write a page's address differently.
-type spelling struct {
-	name string
+// Spelling is a way to write a page's address differently.
+type Spelling struct {
+	Name string
 	// fix names the options that close it.
 	fix string
-	// ofSite reports that it concerns the host, and so is the same on every page.
-	ofSite bool
-	// respell returns u itself where the spelling does not apply.
-	respell func(u canon.URL) canon.URL
+	// OfSite reports that it concerns the host, and so is the same on every page.
+	OfSite bool
+	// Respell returns u itself where the spelling does not apply.
+	Respell func(u canon.URL) canon.URL
 }
 
-// advice says how to close the spelling. A redirect would take campaign tags away before scripts can read them.
-func (s spelling) advice() string {
-	if s.name == "tracking_params" {
+// SitePages is how many pages are tried under the host's other spellings.
+const SitePages = 2
+
+// Advice says how to close the spelling. A redirect would take campaign tags away before scripts can read them.
+func (s Spelling) Advice() string {
+	if s.Name == "tracking_params" {
 		return "keep campaign tags from the origin and its caches with " + s.fix + ", and give pages a rel=canonical"
 	}
-	return "redirect it with " + s.fix
+	return "close it with " + s.fix
 }
 
 const byDefault = "the canonical directive, which needs no option for it"
 
-var spellings = []spelling{
-	{"trailing_slash", "trailing_slash", false, inPath(func(p string) string {
-		if stem, had := strings.CutSuffix(p, "/"); had && stem != "" {
-			return stem
-		}
-		return strings.TrimSuffix(p, "/") + "/"
-	})},
+// Spellings are those that an audit reports on.
+var Spellings = []Spelling{
+	{"trailing_slash", "trailing_slash", false, inPath(otherSlash)},
 	{"doubled_slash", byDefault, false, inPath(func(p string) string { return insertSegment(p, "/") })},
 	{"dot_segments", byDefault, false, inPath(func(p string) string { return insertSegment(p, "/.") })},
 	{"over_encoding", byDefault, false, inPath(func(p string) string {
@@ -58,7 +60,7 @@ var spellings = []spelling{
 		return u
 	}},
 	{"trailing_dot", byDefault, true, inHost(func(name, port string, _ canon.URL) string { return name + "." + port })},
-	{"www", "the host option", true, inHost(func(_, _ string, u canon.URL) string { return web.WWWTwin(u.Host) })},
+	{"www", "the www option", true, otherWWW},
 	{"http", "scheme https", true, func(u canon.URL) canon.URL {
 		if _, port := urlbyte.SplitHostPort(u.Host); port == "" {
 			u.Scheme = "http"
@@ -71,13 +73,13 @@ var spellings = []spelling{
 			return p + "index.html"
 		case last == "index.html" || last == "index.htm":
 			return strings.TrimSuffix(p, last)
-		case !isFile(p):
+		case !IsFile(p):
 			return p + "/index.html"
 		}
 		return p
 	})},
 	{"html_extension", "strip_extension", false, inPath(func(p string) string {
-		if stem, had := strings.CutSuffix(p, ".html"); had || p == "/" || isFile(p) {
+		if stem, had := strings.CutSuffix(p, ".html"); had || p == "/" || IsFile(p) {
 			return stem
 		}
 		return strings.TrimSuffix(p, "/") + ".html"
@@ -86,7 +88,7 @@ var spellings = []spelling{
 		return changeLetter(p, func(c byte) string { return otherCase(string(rune(c))) })
 	})},
 	{"tracking_params", "ignore_params preset:tracking", false, func(u canon.URL) canon.URL {
-		return withPair(u, "utm_source=audit")
+		return WithPair(u, "utm_source=audit")
 	}},
 	{"param_order", "sort_params", false, func(u canon.URL) canon.URL {
 		if pairs := strings.Split(u.Query(), "&"); len(pairs) > 1 && !slices.ContainsFunc(pairs[1:], sameName(pairs[0])) {
@@ -94,6 +96,47 @@ var spellings = []spelling{
 		}
 		return u
 	}},
+}
+
+// slips are further spellings that a trial tries: what mail does to a link, and several mistakes at once.
+var slips = []Spelling{
+	{Name: "punctuation", Respell: inPath(func(p string) string { return p + ")." })},
+	{Name: "capitals", Respell: inPath(strings.ToUpper)},
+	{Name: "www_and_slash", Respell: func(u canon.URL) canon.URL { return otherWWW(inPath(otherSlash)(u)) }},
+	{Name: "two_slashes", Respell: inPath(func(p string) string { return "/" + otherSlash(p) })},
+	{Name: "unicode_nfc", Respell: inPath(func(p string) string {
+		if letters := urlbyte.Decode(p); !norm.NFD.IsNormalString(letters) && !strings.ContainsAny(letters, "?%") {
+			p, _ = canon.Escape.Target(norm.NFD.String(letters))
+		}
+		return p
+	})},
+}
+
+var otherWWW = inHost(func(_, _ string, u canon.URL) string { return web.WWWTwin(u.Host) })
+
+func otherSlash(p string) string {
+	if stem, had := strings.CutSuffix(p, "/"); had && stem != "" {
+		return stem
+	}
+	return strings.TrimSuffix(p, "/") + "/"
+}
+
+var files, _ = match.ParseFiles(nil)
+
+// IsFile reports whether a path has the ending of a file.
+func IsFile(path string) bool { return files.Kind(path) != match.NoFile }
+
+func withTarget(u canon.URL, target string) canon.URL {
+	u.Target = target
+	return u
+}
+
+// WithPair adds a pair to the end of a query.
+func WithPair(u canon.URL, pair string) canon.URL {
+	if strings.Contains(u.Target, "?") {
+		return withTarget(u, u.Target+"&"+pair)
+	}
+	return withTarget(u, u.Target+"?"+pair)
 }
 
 // sameName recognises a pair whose place beside the given one has a meaning.

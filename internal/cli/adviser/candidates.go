@@ -1,0 +1,178 @@
+package adviser
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+// candidate is a rule that is worth trying.
+type candidate struct {
+	// forms are the ways to write it, the best first. A form's first line names it in a report.
+	forms []draft
+	// exceptions are the arguments that a path block may give the rule, the best first.
+	exceptions []string
+}
+
+// simple returns a candidate of one line, which a path block can turn off.
+func simple(l line, more ...line) candidate {
+	return candidate{forms: []draft{append(draft{l}, more...)}, exceptions: []string{"off"}}
+}
+
+// candidates lists the rules that are not in force and that the evidence gives a reason to try.
+// listed_form comes before the other shape rules, since they spare the paths that it lists.
+func (t *trial) candidates() []candidate {
+	var all []candidate
+	inForce := t.InForce.Declared().Active()
+	offer := func(applies bool, sameJob rules.Set, c candidate) {
+		if applies && inForce&(sameJob|c.forms[0][0].rule) == 0 {
+			all = append(all, c)
+		}
+	}
+	www := "remove"
+	if strings.HasPrefix(t.Home.Host, "www.") {
+		www = "add"
+	}
+	offer(t.Home.Scheme == "https", 0, candidate{forms: []draft{{ruleLine(rules.Scheme, "https")}}})
+	offer(web.WWWTwin(t.Home.Host) != "", rules.Host, candidate{forms: []draft{{ruleLine(rules.WWW, www)}}})
+
+	sitemaps := slices.DeleteFunc(slices.Clone(t.Sitemaps), func(target string) bool { return !report.IsToken(target) })
+	offer(len(sitemaps) > 0, 0, simple(ruleLine(rules.ListedForm, append([]string{"url"}, sitemaps...)...)))
+	usual, other := t.slashHabit()
+	offer(usual != "", 0, candidate{forms: []draft{{ruleLine(rules.TrailingSlash, usual)}}, exceptions: []string{other, "off"}})
+	offer(true, 0, simple(ruleLine(rules.StripIndex, "index.html", "index.htm", "index.php")))
+	offer(true, 0, simple(ruleLine(rules.StripExtension)))
+	offer(true, 0, simple(ruleLine(rules.StripScript, t.scripts()...)))
+	offer(true, 0, simple(ruleLine(rules.LowercasePath)))
+	offer(t.hasCase(rules.UnicodeNFC.String()), 0, simple(ruleLine(rules.UnicodeNFC)))
+	offer(true, 0, simple(ruleLine(rules.RepairLinks)))
+	all = append(all, t.parameterCandidates()...)
+
+	follow := simple(ruleLine(rules.FollowCanonical))
+	if selectors := t.params.selectors; len(selectors) > 0 && t.InForce.Config().FollowParams.IsZero() {
+		withParams := line{option: "follow_params", args: selectors, rule: rules.FollowCanonical}
+		follow.forms = slices.Insert(follow.forms, 0, draft{withParams, ruleLine(rules.FollowCanonical)})
+		if inForce&rules.FollowCanonical != 0 {
+			return append(all, candidate{forms: []draft{{withParams}}})
+		}
+	}
+	offer(true, 0, follow)
+	return all
+}
+
+// slashHabit returns the value of trailing_slash that most pages have, and the
+// other one. Both are empty if no page shows a habit.
+func (t *trial) slashHabit() (usual, other string) {
+	// Each count is for the slash if it is above 0. A later one only breaks a tie.
+	var ownPages, holders, allPages, seen int
+	for _, l := range t.Links {
+		p := strings.TrimSuffix(l.URL.Path(), "index.html")
+		if l.Kind != Page || l.Tag != nil || p == "/" || IsFile(p) {
+			continue
+		}
+		vote := -1
+		if strings.HasSuffix(p, "/") {
+			vote = 1
+		}
+		if l.IsOwn {
+			ownPages += vote
+		}
+		holders, allPages, seen = holders+vote*l.Holders, allPages+vote, seen+1
+	}
+	switch {
+	case seen == 0:
+		return "", ""
+	case cmp.Or(ownPages, holders, allPages) >= 0:
+		return "add", "remove"
+	}
+	return "remove", "add"
+}
+
+// scripts returns index.php, and the first few other scripts that the site names at its top level.
+func (t *trial) scripts() []string {
+	const most = 4
+	names := []string{"index.php"}
+	for _, l := range t.Links {
+		name, _, _ := strings.Cut(l.URL.Path()[1:], "/")
+		if path.Ext(name) == ".php" && report.IsToken(name) && !slices.Contains(names, name) && len(names) < most {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// parameterCandidates hides parameters and never redirects them away, since a page's scripts may read them.
+func (t *trial) parameterCandidates() []candidate {
+	var all []candidate
+	inForce, config := t.InForce.Declared().Active(), t.InForce.Config()
+
+	ignore := candidate{exceptions: []string{"off"}}
+	var presets []string
+	if !t.isRemovedAlready("utm_source=x") {
+		presets = []string{"preset:tracking"}
+	}
+	idle := slices.DeleteFunc(slices.Clone(t.params.idle), func(name string) bool { return t.isRemovedAlready(name + "=x") })
+	for _, names := range slices.CompactFunc([][]string{slices.Concat(presets, idle), presets}, slices.Equal) {
+		if len(names) > 0 {
+			ignore.forms = append(ignore.forms, ignoring(config, names))
+		}
+	}
+	if len(ignore.forms) > 0 {
+		all = append(all, ignore)
+	}
+
+	const why = "the address keeps them, for scripts to read"
+	for _, l := range []line{ruleLine(rules.DropDefaults, t.params.defaults...), ruleLine(rules.DropEmpty, t.params.empties...)} {
+		if len(l.args) > 0 && inForce&l.rule == 0 {
+			all = append(all, simple(l, actionLine(l.rule, "rewrite", why)))
+		}
+	}
+	if c, applies := t.sortCandidate(); applies && inForce&rules.SortParams == 0 {
+		all = append(all, c)
+	}
+	return all
+}
+
+// ignoring returns the lines that add names to a configuration's ignore_params.
+func ignoring(config rules.Config, names []string) draft {
+	lines := draft{ruleLine(rules.IgnoreParams, slices.Concat(config.IgnoreParams.Names, names)...)}
+	if !config.NoVarySearch {
+		lines = append(lines, line{option: "no_vary_search", rule: rules.IgnoreParams, comment: "tells caches that these change nothing", isException: true})
+	}
+	return lines
+}
+
+// isRemovedAlready reports whether the policy in force keeps a pair from the origin.
+func (t *trial) isRemovedAlready(pair string) bool {
+	u, _ := t.InForce.Declared().Canonical(WithPair(t.Home, pair), 0)
+	return u.Query() == ""
+}
+
+var sortsInPlace = actionLine(rules.SortParams, "rewrite", "your links and forms keep their own order")
+
+// sortCandidate redirects only where the site's own links are sorted. The server does not
+// verify this rule, and the links behind a login may have any order.
+func (t *trial) sortCandidate() (c candidate, applies bool) {
+	var several []*Link
+	for i, l := range t.Links {
+		if l.Kind != Asset && len(OwnPairs(l.URL)) > 1 {
+			several = append(several, &t.Links[i])
+		}
+	}
+	var scoped draft
+	for _, pattern := range t.patternsFor(several) {
+		l := ruleLine(rules.SortParams)
+		l.pattern = pattern
+		scoped = append(scoped, l)
+	}
+	if len(scoped) > 0 && len(scoped) <= maxPatterns {
+		c.forms = []draft{scoped}
+	}
+	c.forms = append(c.forms, draft{ruleLine(rules.SortParams), sortsInPlace})
+	return c, len(several) > 0
+}

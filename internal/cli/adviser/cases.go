@@ -1,0 +1,217 @@
+package adviser
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+const (
+	// slipPages is how many of the sampled pages are also tried with [slips].
+	slipPages = 10
+	// So many of the crawl's copies are tried, and so many pages whose tag names another.
+	maxCopies, maxTagged = 500, 30
+)
+
+// duplicate is an address that should lead to a page, and does not today.
+type duplicate struct {
+	from, to canon.URL
+	// spelling names the way in which it was made. It is empty for one that the site or a log showed.
+	spelling string
+	// opens reports that it opens a copy of the page. Otherwise it is a misspelling: it is missing, or takes several redirects.
+	opens bool
+	// onlyIfOpen reports an address that nobody would type, so that it matters only as a copy.
+	onlyIfOpen bool
+}
+
+// gatherCases requests each address that may be a duplicate, and keeps those that are.
+func (t *trial) gatherCases(ctx context.Context) {
+	seen := map[canon.URL]bool{}
+	possible := slices.DeleteFunc(t.possibleCases(), func(c duplicate) bool {
+		isRepeat := seen[c.from]
+		seen[c.from] = isRepeat || c.from != c.to
+		return isRepeat || c.from == c.to
+	})
+	t.bar.Expect(len(possible))
+	web.Each(ctx, possible, func(c duplicate) standing { return t.standingOf(ctx, c) }, func(c duplicate, s standing) {
+		t.bar.Step()
+		c.opens = s == opensCopy
+		switch {
+		case s == opensCopy, s == goesAstray && !c.onlyIfOpen:
+			t.cases = append(t.cases, c)
+		case s == otherPage && (c.from.Host != c.to.Host || c.from.Scheme != c.to.Scheme):
+			// The server verifies a path, but not that a host's twin is the same site.
+			t.Links = append(t.Links, Link{URL: c.from, Status: http.StatusOK})
+		}
+	})
+}
+
+func (t *trial) possibleCases() []duplicate {
+	cases := slices.Clone(t.params.cases)
+	copies, tagged := 0, 0
+	for _, l := range t.Links {
+		switch {
+		case l.CopyOf != nil && copies < maxCopies:
+			copies++
+			cases = append(cases, duplicate{from: l.URL, to: *l.CopyOf, onlyIfOpen: true})
+		case l.Tag != nil && l.URL.Query() == "" && tagged < maxTagged:
+			tagged++
+			cases = append(cases, duplicate{from: l.URL, to: *l.Tag, onlyIfOpen: true})
+		}
+	}
+	scripts := t.scripts()
+	for i, u := range t.Sample {
+		for _, s := range Spellings {
+			if !s.OfSite || i < SitePages {
+				cases = append(cases, duplicate{from: s.Respell(u), to: u, spelling: s.Name, onlyIfOpen: s.Name == "tracking_params" || s.Name == "param_order"})
+			}
+		}
+		if i >= slipPages {
+			continue
+		}
+		for _, s := range slips {
+			cases = append(cases, duplicate{from: s.Respell(u), to: u, spelling: s.Name})
+		}
+		for _, script := range scripts {
+			cases = append(cases, duplicate{from: withTarget(u, "/"+script+u.Target), to: u, onlyIfOpen: true})
+		}
+	}
+	return cases
+}
+
+// standing is what an address gets without the handler.
+type standing uint8
+
+const (
+	// needsNothing means that it arrives at its page already, or that nothing is known.
+	needsNothing standing = iota
+	opensCopy
+	goesAstray
+	otherPage
+)
+
+func (t *trial) standingOf(ctx context.Context, c duplicate) standing {
+	got, wanted := t.open(ctx, nil, c.from), t.open(ctx, nil, c.to)
+	switch r := got.response; {
+	case r == nil || wanted.response == nil || r.Denied():
+		return needsNothing
+	case wanted.response.Denied() && r.OK() && c.spelling == "":
+		return opensCopy // a side door
+	case !wanted.response.OK():
+		return needsNothing
+	case got.served == wanted.served && got.hops <= 1:
+		return needsNothing
+	case got.served == wanted.served, !r.OK(), len(r.Body) == 0:
+		return goesAstray
+	case t.showsSame(ctx, wanted.response, r):
+		return opensCopy
+	case t.CatchAlls.Of(ctx, r) != nil:
+		return goesAstray
+	}
+	if to, isStub := refreshTarget(got.response); isStub && to == c.to {
+		return opensCopy
+	}
+	return otherPage
+}
+
+func (t *trial) hasCase(spelling string) bool {
+	return slices.ContainsFunc(t.cases, func(c duplicate) bool { return c.spelling == spelling })
+}
+
+// closedCase is a case that a policy closes, with the rules that do it.
+type closedCase struct {
+	duplicate
+	rules rules.Set
+}
+
+// closedCases returns the cases that end, after one redirect at most, with the origin getting the request for their page.
+func (t *trial) closedCases(ctx context.Context, d draft) []closedCase {
+	policy, _ := t.compile(d)
+	var closed []closedCase
+	t.bar.Expect(len(t.cases))
+	web.Each(ctx, t.cases, func(c duplicate) rules.Set {
+		got, wanted := t.open(ctx, policy, c.from), t.open(ctx, policy, c.to)
+		if got.hops > 1 || got.served != wanted.served || got.response == nil {
+			return 0
+		}
+		return got.rules | wanted.rules
+	}, func(c duplicate, fired rules.Set) {
+		t.bar.Step()
+		if fired != 0 {
+			closed = append(closed, closedCase{c, fired})
+		}
+	})
+	return closed
+}
+
+// dropUselessLines gives each line a comment with what it closes, and drops those that close nothing.
+func (t *trial) dropUselessLines(ctx context.Context) {
+	closed := t.closedCases(ctx, t.draft)
+	var useful rules.Set
+	for i, l := range t.draft {
+		if !l.isException {
+			t.draft[i].comment = describeGain(l, closed)
+			if t.draft[i].comment != "" {
+				useful |= l.rule
+			}
+		}
+	}
+	var kept draft
+	for _, l := range t.draft {
+		switch {
+		case l.isException && (l.rule&^rules.Spelling == 0 || useful&l.rule != 0), !l.isException && l.comment != "":
+			kept = append(kept, l)
+		case !l.isException:
+			t.leaveOut(l.String(), "closes none of the addresses that were tried")
+		}
+	}
+	if len(kept) < len(t.draft) {
+		t.draft, closed = kept, t.closedCases(ctx, kept)
+	}
+	total := t.advice.Trial
+	for _, c := range t.cases {
+		if c.opens {
+			total.Duplicates++
+		}
+	}
+	for _, c := range closed {
+		if c.opens {
+			total.Closed++
+		}
+	}
+	total.Misspellings, total.Mended = len(t.cases)-total.Duplicates, len(closed)-total.Closed
+}
+
+// describeGain says what a line helps to close, or returns "" if that is nothing.
+func describeGain(l line, closed []closedCase) string {
+	var copies, slips []canon.URL
+	for _, c := range closed {
+		switch {
+		case c.rules&l.rule == 0, l.option == "follow_params" && !match.HasOtherThanTracking(c.from.Query()):
+		case c.opens:
+			copies = append(copies, c.from)
+		default:
+			slips = append(slips, c.from)
+		}
+	}
+	example := func(u canon.URL) string {
+		if l.rule&siteRules != 0 {
+			return u.Scheme + "://" + u.Host + shown(u)
+		}
+		return shown(u)
+	}
+	switch {
+	case len(copies) > 0:
+		return fmt.Sprintf("closes %s, such as %s", report.Plural(len(copies), "duplicate"), example(copies[0]))
+	case len(slips) > 0:
+		return fmt.Sprintf("mends %s, such as %s", report.Plural(len(slips), "misspelling"), example(slips[0]))
+	}
+	return ""
+}

@@ -1,0 +1,232 @@
+package adviser
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
+	"github.com/caddycanonical/caddy-canonical/rules"
+)
+
+// maxPatterns is how many exceptions a rule may have. One that needs more does not suit the site.
+const maxPatterns = 12
+
+// fit returns the draft with a form's lines, and with path blocks for the links that those would harm.
+// If that cannot be done it returns the reason.
+func (t *trial) fit(ctx context.Context, form draft, exceptions []string) (fitted draft, reason string) {
+	rule := form[0].rule
+	fitted = slices.Concat(t.draft, form)
+	for round := 0; ; round++ {
+		policy, err := t.compile(fitted)
+		if err != nil {
+			return nil, "does not load beside the other lines: " + err.Error()
+		}
+		harmed := t.harmedLinks(ctx, policy)
+		links := t.linksWhere(func(l *Link) bool { return harmed[l].severity > t.harmed[l].severity })
+		if len(links) == 0 {
+			return fitted, ""
+		}
+		if round == 0 {
+			reason = describeHarm(links, harmed)
+		}
+		patterns := t.patternsFor(links)
+		if round == len(exceptions) || len(patterns) > maxPatterns || 2*len(pathsOf(links)) > len(t.pagePaths()) && rule != rules.TrailingSlash {
+			return nil, reason
+		}
+		for _, pattern := range patterns {
+			fitted = slices.DeleteFunc(fitted, func(l line) bool { return l.pattern == pattern && l.rule == rule })
+			exception := ruleLine(rule, exceptions[round])
+			exception.pattern, exception.isException, exception.comment = pattern, true, "your own links here need it"
+			fitted = append(fitted, exception)
+		}
+	}
+}
+
+// fitSpellingRules holds back the default rules where the site's own links go against them.
+func (t *trial) fitSpellingRules(ctx context.Context) {
+	judgeDraft := func() {
+		policy, _ := t.compile(t.draft)
+		t.harmed = t.harmedLinks(ctx, policy)
+	}
+	add := func(lines draft) {
+		if _, err := t.compile(slices.Concat(t.draft, lines)); err == nil && len(lines) > 0 {
+			t.draft = append(t.draft, lines...)
+			judgeDraft()
+		}
+	}
+	judgeDraft()
+	for rule := range (rules.Spelling & t.InForce.Declared().Active()).Each() {
+		links := t.linksWhere(func(l *Link) bool { return t.harmed[l].rules&rule != 0 })
+		if len(links) == 0 {
+			continue
+		}
+		comment := "your own links are spelt so, as in " + shown(links[0].URL)
+		if rule&(rules.MergeSlashes|rules.HexCase) != 0 {
+			t.noteConflicts(ctx, links)
+			add(t.turnOff(rule, links, comment))
+		} else if 100*len(links) >= len(t.own) {
+			// No path block can turn this rule off. A stray link or two are not worth losing its redirects.
+			add(draft{actionLine(rule, "rewrite", comment)})
+		}
+	}
+	broken := t.linksWhere(func(l *Link) bool { return t.harmed[l].severity == changed && t.harmed[l].rules&^rules.Spelling == 0 })
+	if len(broken) > 0 {
+		t.except(t.patternsFor(broken))
+		judgeDraft()
+	}
+}
+
+var escapeWithLetter = regexp.MustCompile(`(?i)%(?:[a-f][0-9a-f]|[0-9][a-f])`)
+
+// turnOff returns the lines that turn merge_slashes or hex_case off around some links.
+// A site that writes most of its escapes in lower case will write the next one so too.
+func (t *trial) turnOff(rule rules.Set, links []*Link, comment string) draft {
+	off := actionLine(rule, "off", comment)
+	patterns := t.patternsFor(links)
+	withEscapes := t.linksWhere(func(l *Link) bool { return l.IsOwn && escapeWithLetter.MatchString(l.URL.Target) })
+	if len(patterns) > maxPatterns || rule == rules.HexCase && 2*len(pathsOf(links)) > len(pathsOf(withEscapes)) {
+		return draft{off}
+	}
+	var lines draft
+	for _, pattern := range patterns {
+		off.pattern, off.comment = pattern, "your own links here are spelt so"
+		lines = append(lines, off)
+	}
+	return lines
+}
+
+// noteConflicts asks the planner about the first few links that a default rule would move.
+func (t *trial) noteConflicts(ctx context.Context, links []*Link) {
+	const most = 20
+	policy, _ := t.compile(t.draft)
+	for _, l := range links[:min(most, len(links))] {
+		t.advice.Conflicts = append(t.advice.Conflicts, t.visit(ctx, policy, l.request()).conflicts...)
+	}
+}
+
+// exceptAPIs exempts each first folder that holds no page and answers with JSON. Programs may follow no redirect.
+func (t *trial) exceptAPIs(ctx context.Context) {
+	const mostAsked = 20
+	isSettled := map[string]bool{}
+	for _, l := range t.Links {
+		if l.Kind == Page || l.Kind == Asset {
+			isSettled[firstFolder(l.URL.Path())] = true
+		}
+	}
+	asked := 0
+	for _, l := range t.Links {
+		folder := firstFolder(l.URL.Path())
+		if isSettled[folder] || IsFile(l.URL.Path()) || l.Status/100 == 3 || asked == mostAsked || t.InForce.RulesAt(folder) == 0 {
+			continue
+		}
+		isSettled[folder] = true
+		asked++
+		if r, err := t.get(ctx, l.URL); err == nil && folder != "/" && !r.Missing() && strings.HasSuffix(page.MediaType(r.Header), "json") {
+			t.except([]string{literal(folder) + "/*"})
+		}
+	}
+}
+
+// except adds patterns to the draft's one except line.
+func (t *trial) except(patterns []string) {
+	i := slices.IndexFunc(t.draft, func(l line) bool { return l.option == "except" })
+	if i < 0 {
+		i = len(t.draft)
+		const why = "an API, or pages that need their exact spelling"
+		t.draft = append(t.draft, line{option: "except", args: slices.Clone(t.InForce.Config().Except), comment: why, isException: true})
+	}
+	t.draft[i].args = append(t.draft[i].args, patterns...)
+}
+
+func (t *trial) linksWhere(keeps func(*Link) bool) []*Link {
+	var links []*Link
+	for i := range t.Links {
+		if keeps(&t.Links[i]) {
+			links = append(links, &t.Links[i])
+		}
+	}
+	return links
+}
+
+func (t *trial) pagePaths() []string {
+	return pathsOf(t.linksWhere(func(l *Link) bool { return l.Kind != Asset }))
+}
+
+// pathsOf returns the distinct paths as patterns see them: respelled, and without a final slash.
+func pathsOf(links []*Link) []string {
+	paths := make([]string, len(links))
+	for i, l := range links {
+		paths[i] = strings.TrimSuffix(weburl.Respell(l.URL).Path(), "/")
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// patternsFor returns patterns that match some links. It takes a whole folder where they
+// are half of its pages, or a tenth if that would make too many patterns.
+func (t *trial) patternsFor(links []*Link) []string {
+	patterns := cover("", pathsOf(links), t.pagePaths(), 2)
+	if len(patterns) > maxPatterns {
+		return cover("", pathsOf(links), t.pagePaths(), 10)
+	}
+	return patterns
+}
+
+// cover returns patterns for the wanted paths, which lie in a folder together with all the others.
+func cover(folder string, wanted, all []string, oneIn int) []string {
+	if len(wanted) == 1 {
+		return []string{literal(wanted[0])}
+	}
+	wantedIn, allIn := byNextSegment(folder, wanted), byNextSegment(folder, all)
+	if folder != "" && len(wantedIn) > 1 && oneIn*len(wanted) >= len(all) {
+		return []string{literal(folder) + "/*"}
+	}
+	var patterns []string
+	for _, inner := range slices.Sorted(maps.Keys(wantedIn)) {
+		patterns = append(patterns, cover(inner, wantedIn[inner], allIn[inner], oneIn)...)
+	}
+	return patterns
+}
+
+// byNextSegment groups the paths in a folder by the folder that is one segment longer.
+func byNextSegment(folder string, paths []string) map[string][]string {
+	groups := map[string][]string{}
+	for _, p := range paths {
+		inner := folder + firstFolder(p[len(folder):])
+		groups[inner] = append(groups[inner], p)
+	}
+	return groups
+}
+
+// firstFolder returns a path up to the end of its first segment.
+func firstFolder(path string) string {
+	if end := strings.IndexByte(path[min(1, len(path)):], '/'); end >= 0 {
+		return path[:end+1]
+	}
+	return path
+}
+
+// literal returns the pattern for exactly one path. Whatever could mean more in a Caddyfile is escaped.
+func literal(path string) string {
+	if path == "" {
+		return "/"
+	}
+	var pattern strings.Builder
+	for i := 0; i < len(path); {
+		c, next := urlbyte.Next(path, i)
+		if next == i+1 && !strings.ContainsRune("%[]+", rune(c)) && report.IsToken(path[i:next]) {
+			pattern.WriteByte(c)
+		} else {
+			fmt.Fprintf(&pattern, "%%%02X", c)
+		}
+		i = next
+	}
+	return pattern.String()
+}

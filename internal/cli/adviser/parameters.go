@@ -1,0 +1,275 @@
+package adviser
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
+)
+
+// Effect is what a parameter does to a page.
+type Effect string
+
+// The effects.
+const (
+	// None means that at least three pages were the same with and without it, cookies included, and none differed.
+	None        Effect = "none"
+	ChangesPage Effect = "changes_page"
+	Unknown     Effect = "unknown"
+)
+
+// Parameter is a name that was seen in a query.
+type Parameter struct {
+	Name string `json:"name"`
+	// Seen counts the requests of a log that have it, or else the addresses of a crawl.
+	Seen   int64  `json:"seen"`
+	Effect Effect `json:"effect"`
+}
+
+const (
+	// The most seen names are listed, and the first of those are tried, each on a few addresses.
+	maxListed, maxStudied, maxUses = 200, 40, 12
+	idlePages                      = 3
+)
+
+var (
+	tracking = match.MustNames("preset:tracking")
+	session  = match.MustNames("preset:session")
+)
+
+// parameterStudy holds the arguments that the parameter rules can be given.
+type parameterStudy struct {
+	// idle leaves out the tracking names, which have a preset.
+	idle, defaults, empties, selectors []string
+	cases                              []duplicate
+}
+
+// use is one address with one of its pairs.
+type use struct {
+	url  canon.URL
+	pair string
+}
+
+// nameResult is what the uses of one name showed.
+type nameResult struct {
+	// same and differ hold the uses whose page is identical without the pair, and those whose page is not.
+	same, differ []use
+	// selected is a case in which the name alone selects a page that has an address without a query, or nil.
+	selected *duplicate
+}
+
+// studyParameters requests pages with and without each parameter that was seen.
+func (t *trial) studyParameters(ctx context.Context) {
+	uses := map[string][]use{}
+	for _, l := range t.Links {
+		for pair := range strings.SplitSeq(l.URL.Query(), "&") {
+			if name := match.Name(pair); name != "" && l.Kind != Asset && t.InForce.RulesAt(l.URL.Path()) != 0 {
+				uses[name] = append(uses[name], use{l.URL, pair})
+			}
+		}
+	}
+	seen := map[string]int64{}
+	for name, all := range uses {
+		seen[name] = int64(len(all))
+	}
+	if t.Traffic != nil {
+		maps.Copy(seen, t.Traffic.seen())
+	}
+	t.advice.Parameters = listParameters(seen)
+	var studied []*Parameter
+	for i, p := range t.advice.Parameters {
+		// A stranger's pages say nothing of what a session ID does.
+		if len(studied) < maxStudied && !session.Has(p.Name) {
+			studied = append(studied, &t.advice.Parameters[i])
+		}
+	}
+	t.bar.Expect(len(studied))
+	web.Each(ctx, studied, func(p *Parameter) nameResult { return t.studyName(ctx, p.Name, uses[p.Name]) }, func(p *Parameter, r nameResult) {
+		t.bar.Step()
+		t.params.add(p, r)
+	})
+}
+
+// listParameters returns the most seen names first, with no effect known.
+func listParameters(seen map[string]int64) []Parameter {
+	list := []Parameter{}
+	for name, count := range seen {
+		list = append(list, Parameter{name, count, Unknown})
+	}
+	slices.SortFunc(list, func(a, b Parameter) int { return cmp.Or(cmp.Compare(b.Seen, a.Seen), cmp.Compare(a.Name, b.Name)) })
+	return list[:min(maxListed, len(list))]
+}
+
+func (t *trial) studyName(ctx context.Context, name string, all []use) (r nameResult) {
+	const enoughDiffer, selectorTries = 4, 4
+	uses := varied(all)
+	if i := slices.IndexFunc(uses, func(u use) bool { return u.pair == name+"=2" }); i >= 0 && isPager(name) {
+		// The site may never link to its first page by number, but visitors edit the address.
+		first := use{withTarget(uses[i].url, uses[i].url.Path()+"?"+name+"=1"), name + "=1"}
+		uses = slices.Insert(uses, 0, first)
+	}
+	for i, u := range uses {
+		if len(r.differ) == enoughDiffer {
+			break
+		}
+		with, without := t.open(ctx, nil, u.url), t.open(ctx, nil, withoutPair(u.url, u.pair))
+		switch {
+		case with.response == nil || without.response == nil || !with.response.OK() && !without.response.OK():
+		case with.served == without.served && with.hops > 0:
+			// A redirect may have read the parameter on the way, as one to a login does.
+		case with.hops == without.hops && t.isIdentical(ctx, without.response, with.response):
+			r.same = append(r.same, u)
+		default:
+			r.differ = append(r.differ, u)
+			if r.selected == nil && i < selectorTries {
+				r.selected = t.selectedBy(ctx, u)
+			}
+		}
+	}
+	return r
+}
+
+// varied chooses uses of which each brings a new value or a new path, those with a new value first.
+func varied(all []use) []use {
+	var chosen []use
+	pairs, paths := map[string]bool{}, map[string]bool{}
+	for _, needsNewValue := range []bool{true, false} {
+		for _, u := range all {
+			isNew := !paths[u.url.Path()] || !pairs[u.pair]
+			if needsNewValue {
+				isNew = !pairs[u.pair] && len(chosen) < maxUses-idlePages
+			}
+			if isNew && len(chosen) < maxUses && !secret.MayBeIn(u.url.Target) {
+				chosen, pairs[u.pair], paths[u.url.Path()] = append(chosen, u), true, true
+			}
+		}
+	}
+	return chosen
+}
+
+// selectedBy asks for a path with one pair alone. It returns a case if that page's tag names another path, which shows the same.
+func (t *trial) selectedBy(ctx context.Context, u use) *duplicate {
+	alone := withTarget(u.url, u.url.Path()+"?"+u.pair)
+	r, err := t.get(ctx, alone)
+	if err != nil || !r.OK() || !r.IsHTML() {
+		return nil
+	}
+	named := verify.TaggedPath(alone, r.Head().Canonical)
+	if named == "" || named == alone.Path() {
+		return nil
+	}
+	target, err := t.get(ctx, withTarget(alone, named))
+	if err != nil || !t.showsSame(ctx, target, r) {
+		return nil
+	}
+	return &duplicate{from: alone, to: target.URL, onlyIfOpen: true}
+}
+
+// add sets a parameter's effect, and notes the rule that could close its duplicates.
+func (s *parameterStudy) add(p *Parameter, r nameResult) {
+	// A pager's first page, or an empty value, says nothing of the other values.
+	telling := slices.DeleteFunc(slices.Clone(r.same), func(u use) bool { return isFirstPage(u.pair) || u.pair == p.Name+"=" })
+	switch {
+	case len(r.differ) > 0:
+		p.Effect = ChangesPage
+	case countPaths(telling) >= idlePages:
+		p.Effect = None
+	}
+	for _, u := range r.same {
+		s.cases = append(s.cases, duplicate{from: u.url, to: withoutPair(u.url, u.pair), onlyIfOpen: true})
+	}
+	switch {
+	case !report.IsToken(p.Name) || tracking.Has(p.Name):
+		return
+	case p.Effect == None:
+		s.idle = append(s.idle, p.Name)
+		return
+	case r.selected != nil:
+		s.selectors, s.cases = append(s.selectors, p.Name), append(s.cases, *r.selected)
+	}
+	s.addDefaults(p.Name, r)
+}
+
+// addDefaults notes the values that never changed a page. Any but a first page or an empty one must show that on several paths.
+func (s *parameterStudy) addDefaults(name string, r nameResult) {
+	for _, u := range r.same {
+		isOtherPair := func(other use) bool { return other.pair != u.pair }
+		value := strings.TrimPrefix(u.pair, name+"=")
+		switch {
+		case len(slices.DeleteFunc(slices.Clone(r.differ), isOtherPair)) > 0, slices.Contains(s.defaults, u.pair), value == u.pair:
+		case value == "" && !slices.Contains(s.empties, name):
+			s.empties = append(s.empties, name)
+		case isFirstPage(u.pair), report.IsToken(value) && countPaths(slices.DeleteFunc(slices.Clone(r.same), isOtherPair)) >= idlePages:
+			s.defaults = append(s.defaults, u.pair)
+		}
+	}
+}
+
+func countPaths(uses []use) int {
+	paths := map[string]bool{}
+	for _, u := range uses {
+		paths[u.url.Path()] = true
+	}
+	return len(paths)
+}
+
+var (
+	pagerNames    = match.MustNames(strings.Fields("page* p pg pn pagina seite offset start skip from cursor after before")...)
+	selectorNames = match.MustNames(strings.Fields("id title name slug action do view route controller module task")...)
+)
+
+func isPager(name string) bool {
+	return pagerNames.Has(name) || strings.HasSuffix(strings.ToLower(name), "page")
+}
+
+func isFirstPage(pair string) bool {
+	name, value, _ := strings.Cut(pair, "=")
+	return isPager(name) && (value == "0" || value == "1")
+}
+
+// MayFilter reports whether a parameter with these values may be a filter, which narrows a list. The
+// others turn its pages or choose what is shown, and a page must stay indexed whatever those say.
+func MayFilter(name string, values []string) bool {
+	countsFromTwo := len(values) > 0
+	for i := range values {
+		countsFromTwo = countsFromTwo && slices.Contains(values, strconv.Itoa(i+2))
+	}
+	return !countsFromTwo && !isPager(name) && !selectorNames.Has(name)
+}
+
+// OwnPairs returns the pairs of a query, apart from those for tracking.
+func OwnPairs(u canon.URL) []string {
+	return slices.DeleteFunc(strings.Split(u.Query(), "&"), func(pair string) bool { return pair == "" || tracking.Has(match.Name(pair)) })
+}
+
+func withoutPair(u canon.URL, pair string) canon.URL {
+	return withPairs(u, slices.DeleteFunc(strings.Split(u.Query(), "&"), func(other string) bool { return other == pair }))
+}
+
+func withPairs(u canon.URL, pairs []string) canon.URL {
+	if len(pairs) == 0 {
+		return withTarget(u, u.Path())
+	}
+	return withTarget(u, u.Path()+"?"+strings.Join(pairs, "&"))
+}
+
+// WithoutIdle returns an address without the parameters that were found to change nothing.
+func (a *Advice) WithoutIdle(u canon.URL) canon.URL {
+	pairs := strings.Split(u.Query(), "&")
+	kept := slices.DeleteFunc(slices.Clone(pairs), func(pair string) bool {
+		return slices.ContainsFunc(a.Parameters, func(p Parameter) bool { return p.Effect == None && p.Name == match.Name(pair) })
+	})
+	if len(kept) == len(pairs) {
+		return u
+	}
+	return withPairs(u, kept)
+}
