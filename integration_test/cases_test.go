@@ -52,14 +52,15 @@ func readCases(pattern string) (cases []edgeCase) {
 // judge compares an answer, and what the origin got, with the case.
 func (c *edgeCase) judge(t *testing.T, r reply, upstream []*http.Request) {
 	t.Helper()
+	// The origin may have seen the request as it came before a redirect or a rewrite.
 	got := fmt.Sprint("reject ", r.status)
 	switch {
-	case len(upstream) == 1 && upstream[0].RequestURI == c.target:
-		got = "pass "
-	case len(upstream) == 1:
-		got = "rewrite " + upstream[0].RequestURI
 	case r.status == http.StatusPermanentRedirect:
 		got = "redirect " + r.location()
+	case len(upstream) == 1 && upstream[0].RequestURI == c.target:
+		got = "pass "
+	case len(upstream) > 0:
+		got = "rewrite " + upstream[len(upstream)-1].RequestURI
 	}
 	equal(t, c.place+" "+c.target, got, c.outcome+" "+c.value)
 }

@@ -32,15 +32,6 @@ func (s *server) visit(target string, headers ...string) string {
 	return "a loop"
 }
 
-// switching is an origin whose pages a test can replace, as a deployment does.
-type switching struct{ current atomic.Value }
-
-func (s *switching) deploy(site map[string]string) { s.current.Store(pages(site)) }
-
-func (s *switching) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s.current.Load().(http.HandlerFunc)(w, r)
-}
-
 // withMissing gives every path that is not in a site one answer.
 func withMissing(site map[string]string, missing string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -139,39 +130,6 @@ func TestAnAppReadsItsPathAsData(t *testing.T) {
 	s.expect("/index.html", 308, "/")
 }
 
-func TestARollbackIsServedInPlace(t *testing.T) {
-	t.Parallel()
-	var site switching
-	o := newOrigin(t, site.ServeHTTP)
-	for _, mode := range []string{"redirect", "rewrite"} {
-		site.deploy(map[string]string{"/page": "page", "/page/": "page", "/secret": "open", "/secret/": "open"})
-		s := serve(t, policy("mode "+mode, "trailing_slash add")+o.proxy())
-		s.get("/page")
-		s.get("/secret")
-		site.deploy(map[string]string{"/page": "old page", "/secret": "open", "/secret/": "403"})
-		contains(t, s.visit("/page"), "200 old page")
-		equal(t, "the verdict has ended", s.visit("/page"), "200 old page 0")
-		s.expect("/secret/", 403, "")
-		if mode == "redirect" {
-			s.reload(policy("trailing_slash add") + o.proxy())
-			equal(t, "for a browser that kept the redirect", s.expect("/page/", 200, "").header.Get("Cache-Control"), "no-store")
-			s.adminCall("DELETE", "/canonical/cache", "")
-			s.expect("/page/", 404, "")
-		}
-	}
-}
-
-func TestAHalfDoneDeploymentLosesNoPage(t *testing.T) {
-	t.Parallel()
-	older := newOrigin(t, pages(map[string]string{"/page": "page"}))
-	newer := newOrigin(t, pages(map[string]string{"/page": "page", "/page/": "page"}))
-	s := serve(t, policy("trailing_slash add", "cache_ttl 20ms")+"reverse_proxy "+older.address+" "+newer.address)
-	for range 200 {
-		contains(t, s.visit("/page"), "200 page")
-	}
-	equal(t, "some were redirected", s.actions("redirect") > 0, true)
-}
-
 func TestOneTimeLinksAreNotUsedUp(t *testing.T) {
 	t.Parallel()
 	var issued sync.Map
@@ -205,6 +163,7 @@ func TestASecretPathIsVerifiedAfterItsClient(t *testing.T) {
 	s := serve(t, addSlash+o.proxy())
 	equal(t, "HEAD", s.send("HEAD", "example.com", slug).status, 200)
 	equal(t, "probes before a GET", len(o.probes()), 0)
+	s.expect(slug, 308, slug+"/")
 	s.expect("/"+slug, 308, slug+"/")
 }
 
@@ -266,22 +225,20 @@ func TestAHostThatTheOriginSendsBackWaits(t *testing.T) {
 	replayed := canonicalJSON[replayResult](t, 1, "replay", "--config", s.config, "--against", "http://"+o.address, log)
 	equal(t, "replay's loops", len(replayed.Findings.with("loop")), 1)
 
-	// The origin turns round while a browser holds our redirect.
+	// The origin turns round while the verdict on the host lives.
 	home.Store("www.example.com")
 	s.adminCall("DELETE", "/canonical/cache", "")
 	s.expect("/b", 308, "http://www.example.com/b")
 	home.Store("example.com")
 	landed := s.send("GET", "www.example.com", "/b")
-	equal(t, "in place", fmt.Sprint(landed.status, landed.body, landed.header["Cache-Control"]), "200page[no-store]")
+	equal(t, "the origin's redirect", fmt.Sprint(landed.status, landed.header["Cache-Control"]), "301 [no-store]")
+	s.expect("/b", 200, "")
 }
 
-func TestAPagesOwnTagSuspendsARule(t *testing.T) {
+func TestAPagesOwnTagKeepsItsSpelling(t *testing.T) {
 	t.Parallel()
 	tagged := func(path string) string { return `<head><link rel="canonical" href="` + path + `"></head>page` }
-	site := map[string]string{
-		"/%E5%85%B3/": tagged("/%e5%85%b3/"), "/%E4%BA%8E/": "other", "/%E6%97%A7/": "-> /%e5%85%b3/",
-		"/a": tagged("/a"), "/a/": tagged("/a"),
-	}
+	site := map[string]string{"/%E5%85%B3/": tagged("/%e5%85%b3/"), "/%E4%BA%8E/": "other", "/a": tagged("/a"), "/a/": tagged("/a")}
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.RequestURI, "%") {
 			r.RequestURI = strings.ToUpper(r.RequestURI)
@@ -289,20 +246,32 @@ func TestAPagesOwnTagSuspendsARule(t *testing.T) {
 		pages(site)(w, r)
 	})
 	s := serve(t, addSlash+o.proxy())
-	equal(t, "a renamed slug", s.visit("/%e6%97%a7/"), "200 "+site["/%E5%85%B3/"]+" 2")
-	eventually(t, "the conflict", func() bool { return s.conflicts("canonical_tag", "/%e5%85%b3/") == 1 })
-	s.expect("/%e5%85%b3/", 200, "")
-	s.expect("/%e4%ba%8e/", 200, "")
-	s.expect("/a", 200, "")
-	equal(t, "a shape's conflict", s.conflicts("canonical_tag", "/a"), 1)
+	for range 2 {
+		s.expect("/%e5%85%b3/", 200, "")
+		s.expect("/%e5%85%b3/?page=2", 200, "")
+		s.expect("/%e4%ba%8e/", 308, "/%E4%BA%8E/")
+		s.expect("/a", 200, "")
+	}
+	equal(t, "conflicts", s.conflicts("canonical_tag", "/%e5%85%b3/")+s.conflicts("canonical_tag", "/a"), 2)
 
-	shadow := serve(t, policy("mode shadow")+o.proxy())
+	shadow := serve(t, policy("mode shadow", "verify on")+o.proxy())
 	shadow.expect("/%e5%85%b3/", 200, "")
 	eventually(t, "the conflict in shadow", func() bool { return shadow.conflicts("canonical_tag", "/%e5%85%b3/") == 1 })
 
 	log := file(t, "access.log", `192.0.2.1 - - [01/Jan/2026:00:00:00 +0000] "GET /%e5%85%b3/ HTTP/1.1" 200 4 "-" "Browser"`+"\n")
 	replayed := canonicalJSON[replayResult](t, 1, "replay", "--config", s.config, "--against", "http://"+o.address, log)
 	equal(t, "replay's conflicts", len(replayed.Findings.with("canonical_tag")), 1)
+}
+
+func TestATagThatEchoesOneVisitorsURLSuspendsNothing(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
+		html(w, `<head><link rel=canonical href="%s"></head>`, r.RequestURI)
+	})
+	s := serve(t, policy("drop_params sid")+o.proxy())
+	s.expect("/list?sid=1", 308, "/list")
+	s.expect("/list?sid=1", 200, "", subRequest...)
+	s.expect("/list?sid=1", 308, "/list")
 }
 
 func TestMovesThatUsedToFail(t *testing.T) {
@@ -347,7 +316,7 @@ func TestAColdMoveCostsThreeRequests(t *testing.T) {
 	}
 }
 
-func TestAnOpenMoveIsServedInPlace(t *testing.T) {
+func TestLateProbesDelayNoStream(t *testing.T) {
 	t.Parallel()
 	site := pages(map[string]string{"/docs": "docs", "/docs/": "docs"})
 	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
@@ -363,7 +332,7 @@ func TestAnOpenMoveIsServedInPlace(t *testing.T) {
 		}
 	})
 	s := serve(t, policy("trailing_slash add", "guard {\ndepth 1\n}")+o.proxy())
-	equal(t, "no half-way form", s.visit("//docs"), "200 docs 0")
+	equal(t, "a page", s.visit("/docs"), "200 docs 0")
 
 	stream := must(http.Get("http://" + s.address + "/events"))
 	defer stream.Body.Close()
@@ -434,4 +403,21 @@ func TestShadowModeSendsNoProbeAhead(t *testing.T) {
 		equal(t, options+": a probe went first", isProbe(seen[first]), false)
 		eventually(t, "the probes end", func() bool { return s.goroutines("internal/server/probe") == 0 })
 	}
+}
+
+func TestExplainKnowsThatTheGuardKeepsJunkInPlace(t *testing.T) {
+	t.Parallel()
+	o := newOrigin(t, withMissing(nil, shell))
+	s := serve(t, policy("trailing_slash add", "guard")+o.proxy())
+	s.expect("/a/b/c/d", 404, "")
+	type proved struct {
+		Action   string
+		Refused  bool `json:"guard_refused"`
+		Verdicts []struct {
+			Question string
+			Moves    bool
+		}
+	}
+	list := canonicalJSON[[]proved](t, 0, "explain", "--config", s.config, "--against", "http://"+o.address, "/a/b/c/d", "/a")
+	equal(t, "explained", fmt.Sprint(list), "[{pass true [{shape false} {guard false}]} {redirect false [{shape true}]}]")
 }

@@ -26,7 +26,13 @@ import (
 
 var binary string
 
+// TestMain builds the binary, unless CANONICAL_TEST_BINARY names one, such as an earlier release's.
 func TestMain(m *testing.M) {
+	binary = os.Getenv("CANONICAL_TEST_BINARY")
+	if binary != "" {
+		m.Run()
+		return
+	}
 	dir, err := os.MkdirTemp("", "caddy-canonical")
 	if err != nil {
 		panic(err)

@@ -44,7 +44,9 @@ func TestMovedPagesAreServedInOneHop(t *testing.T) {
 			s.expect("/removed", 410, "")
 			s.expect("/leafy", 301, "/leaf")
 			s.expect("/old", 301, "/new/", "Cookie: a=b")
-			equal(t, "with the host", s.send("GET", "www.example.com", "/old?a=1").location(), "http://example.com/new/?a=1")
+			// Where missing is a page, only the client's own response can tell, and that takes a second hop.
+			withHost := map[bool]string{true: "http://example.com/new/?a=1", false: "http://example.com/old?a=1"}[missing == "404"]
+			equal(t, "with the host", s.send("GET", "www.example.com", "/old?a=1").location(), withHost)
 			equal(t, "HEAD", s.send("HEAD", "example.com", "/forced").status, 301)
 		}
 	}
@@ -141,7 +143,10 @@ func TestAPagesOwnTagBecomesARedirect(t *testing.T) {
 	}))
 	s := serve(t, policy("follow_canonical", "trailing_slash add", "sort_params", "redirects "+file(t, "_redirects", "/linked /copy/"))+o.proxy())
 	for range 2 {
-		s.expect("/2024/5/post?b=1&a=2", 308, home+"?a=2&b=1")
+		s.expect("/2024/5/post", 308, home)
+		// With a query, only the client's own response at the half-way form can tell.
+		s.expect("/2024/5/post?b=1&a=2", 308, "/2024/5/post/?a=2&b=1")
+		s.expect("/2024/5/post/?a=2&b=1", 308, home+"?a=2&b=1")
 		s.expect("/copy/", 308, home, "Accept-Encoding: gzip")
 		s.expect("//2024/5/post/", 308, home)
 		s.expect("/other/", 200, "")

@@ -3,6 +3,7 @@ package integration
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -25,6 +26,8 @@ type server struct {
 	*process
 	t                     testing.TB
 	admin, config, global string
+	// binary is set for another build than the usual one.
+	binary string
 }
 
 // serve starts a site that accepts every host.
@@ -44,7 +47,9 @@ func (s *server) caddyfile(sites string) string {
 func (s *server) start(sites string) {
 	s.t.Helper()
 	s.config = write(s.t, filepath.Join(s.t.TempDir(), "Caddyfile"), s.caddyfile(sites))
-	p := launch(s.t, caddyCommand(s.t, "run", "--config", s.config), s.address, s.admin)
+	cmd := caddyCommand(s.t, "run", "--config", s.config)
+	cmd.Path = cmp.Or(s.binary, cmd.Path)
+	p := launch(s.t, cmd, s.address, s.admin)
 	s.process = p
 	eventually(s.t, "Caddy start", func() bool { return strings.Contains(p.output(), "serving initial configuration") })
 	s.t.Cleanup(func() {

@@ -84,7 +84,7 @@ func TestProbesAreAnonymousAndSpareSecrets(t *testing.T) {
 	probes := o.probes()
 	equal(t, "some probes", len(probes) > 0, true)
 	for _, r := range probes {
-		equal(t, "headers", fmt.Sprint(slices.Sorted(maps.Keys(r.Header))), "[Accept Accept-Encoding User-Agent Via X-Forwarded-For X-Forwarded-Host X-Forwarded-Proto]")
+		equal(t, "headers", fmt.Sprint(slices.Sorted(maps.Keys(r.Header))), "[Accept Accept-Encoding Cache-Control User-Agent Via X-Forwarded-For X-Forwarded-Host X-Forwarded-Proto]")
 		equal(t, "client and query", r.Header.Get("X-Forwarded-For")+r.URL.RawQuery, "192.0.2.1")
 	}
 	s.expect("/page", 308, "/page/", "User-Agent: caddy-canonical-probe")

@@ -89,10 +89,8 @@ func hostVerdict(asked against.Asked, from string) Verdict {
 
 // isFollowed reports whether the planner has made the move that a verdict allows.
 func isFollowed(asked against.Asked, result *against.Result) bool {
-	if asked.Kind == verify.MayRespell || asked.Kind == verify.IsGone {
-		return asked.Allows() && result.Skipped&(asked.Rules|rules.Redirects) == 0
-	}
-	return asked.Verdict == result.Proof || asked.Verdict == result.DependsOn
+	isPartOfAnswer := asked.Verdict == result.Proof || asked.Verdict == result.DependsOn
+	return isPartOfAnswer || asked.Kind == verify.IsGone && asked.Allows() && result.Rules&rules.Redirects != 0
 }
 
 func describeVerdict(asked against.Asked, moves bool, client *verify.Client) Verdict {

@@ -27,7 +27,7 @@ func newCatchAll(first, second *page.Response) *CatchAll {
 	if !isWhole200(first) || !isWhole200(second) || first.Unhandled != second.Unhandled || page.MediaType(first.Header) != page.MediaType(second.Header) {
 		return nil
 	}
-	c := &CatchAll{Sample: first, Fixed: bytes.Equal(first.Body, second.Body), fingerprint: page.NewRandomFingerprint(first), isPage: holdsPage(first)}
+	c := &CatchAll{Sample: first, Fixed: bytes.Equal(first.Body, second.Body), fingerprint: page.NewRandomFingerprint(first, isRandomWord), isPage: holdsPage(first)}
 	if !c.fingerprint.Learn(second) {
 		return nil
 	}

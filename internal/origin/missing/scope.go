@@ -63,6 +63,8 @@ func (s Scope) Site() Scope {
 // "handle /v*" or "Disallow: /s", does not catch one by chance.
 const wordStart = "zq"
 
+func isRandomWord(word string) bool { return strings.HasPrefix(word, wordStart) }
+
 // random returns a URL so many segments below the scope's base. Its words are
 // lower-case letters, which no rule moves and nobody takes for a secret.
 func (s Scope) random(segments int) canon.URL {

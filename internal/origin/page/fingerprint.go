@@ -11,24 +11,24 @@ import (
 type Fingerprint struct {
 	body   []byte
 	quotes []string
-	loose  []int // the ends of the words that change by themselves, ascending
-	parts  bool  // whether part of a path counts as a quote
+	loose  []int  // the ends of the words that change by themselves, ascending
+	holes  []hole // only in the answer to a random path
 }
 
 // NewFingerprint returns the fingerprint of a response.
 func NewFingerprint(r *Response) *Fingerprint {
-	return &Fingerprint{body: r.Body, quotes: quotes(r.URL, false)}
+	return &Fingerprint{body: r.Body, quotes: quotes(r.URL)}
 }
 
-// NewRandomFingerprint is [NewFingerprint] for the answer to a random path. No
-// page holds such words by chance, so even its last segment alone is a quote.
-func NewRandomFingerprint(r *Response) *Fingerprint {
-	return &Fingerprint{body: r.Body, quotes: quotes(r.URL, true), parts: true}
+// NewRandomFingerprint is [NewFingerprint] for the answer to a random path. No page
+// holds its random words by chance, so each of them is a quote, in whatever dress.
+func NewRandomFingerprint(r *Response, isRandom func(word string) bool) *Fingerprint {
+	return &Fingerprint{body: r.Body, quotes: quotes(r.URL), holes: holesIn(r, isRandom)}
 }
 
 // Size returns about how many bytes the fingerprint holds beside the body, which is its response's.
 func (f *Fingerprint) Size() int {
-	size := 8 * cap(f.loose)
+	size := 8*cap(f.loose) + 16*cap(f.holes)
 	for _, quote := range f.quotes {
 		size += 16 + len(quote)
 	}
@@ -40,7 +40,11 @@ func (f *Fingerprint) Size() int {
 func (f *Fingerprint) Learn(second *Response) bool {
 	c := f.compare(second.URL)
 	c.learning = true
-	return c.advance(second.Body, true) == Same
+	if c.advance(second.Body, true) != Same {
+		f.loose = nil
+		return false
+	}
+	return true
 }
 
 // Matches reports whether a whole response is the same page.
@@ -57,6 +61,7 @@ type comparison struct {
 	*Fingerprint
 	url         canon.URL
 	otherQuotes []string // made at the first difference
+	otherWords  words
 	at, otherAt int
 	agreed      int // how many bytes before both positions are equal
 	learning    bool
@@ -90,7 +95,13 @@ func (c *comparison) advance(other []byte, final bool) Likeness {
 // excuse finds the reason why two copies of one page may differ here.
 func (c *comparison) excuse(d difference) skip {
 	if c.otherQuotes == nil {
-		c.otherQuotes = quotes(c.url, c.parts)
+		c.otherQuotes = quotes(c.url)
+		if len(c.holes) > 0 {
+			c.otherWords = wordsOf(c.url)
+		}
+	}
+	if s := d.fill(c.holes, c.at-d.at, c.otherWords); s.found() || s.needsMore {
+		return s
 	}
 	if s := d.quote(c.quotes, c.otherQuotes); s.found() || s.needsMore {
 		return s

@@ -1,7 +1,8 @@
 // Package page tells whether two responses are the same page.
 //
 // Two bodies are the same page when they agree byte for byte, apart from
-// timestamps, nonces and places where each quotes its own URL. There is no
+// timestamps, nonces and places where each quotes its own URL. A page that
+// writes its parts in a random order is compared part by part. There is no
 // similarity score, so one changed word in a heavy template is another page.
 package page
 

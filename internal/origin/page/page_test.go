@@ -28,6 +28,11 @@ func response(target, body string) *Response {
 	return &Response{URL: at(target), Status: 200, Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(body)}
 }
 
+// randomFingerprint takes each word of the response's path for a random one.
+func randomFingerprint(r *Response) *Fingerprint {
+	return NewRandomFingerprint(r, func(string) bool { return true })
+}
+
 var template = strings.Repeat(`<li><a href="/section/">Section</a></li>`, 2000)
 
 func TestCompare(t *testing.T) {
@@ -88,7 +93,7 @@ func TestRealPagesAllDiffer(t *testing.T) {
 	for _, file := range files {
 		body, _ := os.ReadFile(file)
 		r := response("/c3ref/"+filepath.Base(file), string(body))
-		if previous != nil && NewRandomFingerprint(previous).Matches(r) {
+		if previous != nil && randomFingerprint(previous).Matches(r) {
 			t.Errorf("%s passes for %s", r.URL, previous.URL)
 		}
 		previous = r
@@ -120,7 +125,7 @@ func TestStreamAgreesAtEveryChunkSize(t *testing.T) {
 	notFound := func(quoted, clock string) string {
 		return fmt.Sprintf("<h1>No %s</h1><i>%s</i>%s<p>%s", quoted, rand.Text(), template[:900], clock)
 	}
-	f := NewRandomFingerprint(response("/app/qzx/wvk", notFound("/app/qzx/wvk", "10:00:00")))
+	f := randomFingerprint(response("/app/qzx/wvk", notFound("/app/qzx/wvk", "10:00:00")))
 	if !f.Learn(response("/app/jjh/ppo/e", notFound("/app/jjh/ppo/e", "10:00:00"))) {
 		t.Fatal("did not learn")
 	}
@@ -147,7 +152,7 @@ func TestStreamAgreesAtEveryChunkSize(t *testing.T) {
 }
 
 func TestStreamLetsGoAtTheFirstDifference(t *testing.T) {
-	s := NewRandomFingerprint(response("/qzx", template+"Not found"+template)).Stream(at("/a"), "")
+	s := randomFingerprint(response("/qzx", template+"Not found"+template)).Stream(at("/a"), "")
 	defer s.End()
 	if !s.Write([]byte(template)) || s.Write([]byte("W")) {
 		t.Error("want held through the template and released after it")
@@ -170,7 +175,7 @@ func TestParseDocument(t *testing.T) {
 func FuzzCompare(f *testing.F) {
 	f.Add("<p>/a/b at 10:00:00 nonce=abc123", "<p>/a/c at 11:00:01 nonce=xyz789", "/a/c", 3)
 	f.Fuzz(func(t *testing.T, ours, theirs, target string, split int) {
-		fingerprint := NewRandomFingerprint(response("/a/b", ours))
+		fingerprint := randomFingerprint(response("/a/b", ours))
 		if !fingerprint.Matches(response("/"+target, ours)) {
 			t.Fatal("a page differs from itself")
 		}

@@ -3,6 +3,7 @@ package page
 import (
 	"html"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,26 +15,29 @@ var (
 	// Template engines disagree on how to write a quotation mark.
 	namedEntities = strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#x27;")
 	phpEntities   = strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#039;")
-	jsonEscapes   = strings.NewReplacer("&", `\u0026`, "<", `\u003c`, ">", `\u003e`, `"`, `\"`)
+	// JavaScript's encodeURIComponent leaves these as they are.
+	scriptMarks = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
+	jsonEscapes = strings.NewReplacer("&", `\u0026`, "<", `\u003c`, ">", `\u003e`, `"`, `\"`)
 )
 
-// quotes returns the ways in which a page may write its own URL. With parts,
-// those include the path without its outer slashes and its last segment.
-func quotes(u canon.URL, parts bool) []string {
+// topEscape matches an escape, without what a second round of escaping has left behind it.
+var topEscape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+
+// quotes returns the ways in which a page may write its own URL.
+func quotes(u canon.URL) []string {
 	path := u.Path()
 	respelled, _ := canon.All.Target(path)
 	texts := []string{path, respelled, u.Target, u.Scheme + "://" + u.Host, u.Scheme + "://" + u.Host + path, u.Host}
-	if parts {
-		inner := strings.Trim(path, "/")
-		texts = append(texts, "/"+inner, inner, inner[strings.LastIndexByte(inner, '/')+1:])
-	}
 	var all []string
 	for _, raw := range texts {
-		all = append(all, url.PathEscape(raw))
+		// As a parameter, such as that of a sign-in link. Encoders disagree on the case of hex digits, and on a few marks.
 		for _, text := range []string{raw, urlbyte.Decode(raw)} {
+			for _, escaped := range []string{url.PathEscape(text), url.QueryEscape(text), scriptMarks.Replace(url.QueryEscape(text))} {
+				all = append(all, escaped, topEscape.ReplaceAllStringFunc(escaped, strings.ToLower), url.QueryEscape(escaped))
+			}
 			escaped := html.EscapeString(text)
 			all = append(all, text, escaped, namedEntities.Replace(escaped), phpEntities.Replace(escaped),
-				url.QueryEscape(text), jsonEscapes.Replace(text),
+				jsonEscapes.Replace(text),
 				strings.ReplaceAll(text, "/", `\/`), strings.ReplaceAll(text, "/", `\u002F`), strings.ReplaceAll(escaped, "/", "&#x2F;"))
 		}
 	}

@@ -17,6 +17,10 @@ const (
 type Reference struct {
 	response    *Response
 	fingerprint *Fingerprint
+	// changing holds the sorted hashes of the pieces that a second copy lacked, and
+	// reorders reports that the second copy had its pieces in another order.
+	changing []uint64
+	reorders bool
 }
 
 // NewReference keeps a response for comparisons.
@@ -48,9 +52,13 @@ func (ref *Reference) Compare(other *Response, again func() *Response) Likeness 
 		return Unclear
 	case bytes.Equal(first.Body, second.Body):
 		return Different
-	case !ref.fingerprint.Learn(second):
+	}
+	isInOrder, hasSamePieces := ref.fingerprint.Learn(second), ref.learnPieces(second)
+	ref.reorders = !isInOrder && hasSamePieces
+	switch {
+	case !isInOrder && !hasSamePieces:
 		return Unclear
-	case ref.fingerprint.Matches(other):
+	case ref.Matches(other):
 		return Same
 	}
 	return Different
@@ -68,11 +76,13 @@ func (ref *Reference) Matches(other *Response) bool {
 	case isFile(first) && isFile(other):
 		return bytes.Equal(first.Body, other.Body)
 	}
-	return ref.fingerprint.Matches(other)
+	return ref.fingerprint.Matches(other) || ref.matchesInAnyOrder(other)
 }
 
 // Size returns about how many bytes the reference holds.
-func (ref *Reference) Size() int { return ref.response.Size() + ref.fingerprint.Size() }
+func (ref *Reference) Size() int {
+	return ref.response.Size() + ref.fingerprint.Size() + 8*cap(ref.changing)
+}
 
 // compareStarts judges bodies past MaxBody. Their ends are not seen, so only an
 // ETag can vouch for those, together with the length and the start.

@@ -25,6 +25,8 @@ type planner struct {
 	// gaveWay reports that the client's own response may be replaced. If wasRespelled
 	// is set too, that response was for a spelling which has since been mended.
 	gaveWay, wasRespelled bool
+	// respellingProof is the verdict that allows that mending, or nil.
+	respellingProof *verify.Verdict
 	// cannotRewrite reports that a second pass through the routes is not sound.
 	cannotRewrite bool
 }
@@ -51,7 +53,7 @@ func (p *planner) plan() Answer {
 	if a.Rules&(rules.Host|rules.WWW) != 0 && p.originUndoesHost(&a) {
 		a = p.without(a, rules.Host|rules.WWW)
 	}
-	a = p.withoutUnsoundRewrite(p.planPath(a))
+	a = p.withoutUnsoundRewrite(p.withRespellingProof(p.planPath(a)))
 	if p.own != nil && !p.mayReplaceOwn(&a) {
 		return Answer{Stands: true}
 	}

@@ -44,7 +44,25 @@ func (p *planner) respellingThatFails(a *Answer) (failed rules.Set, isConflict b
 		return q.Rules, false
 	}
 	p.wasRespelled = goesFirst
+	if verdict != nil && verdict.Allows() {
+		p.respellingProof = verdict
+	}
 	return 0, false
+}
+
+// withRespellingProof makes an answer rest on the verdict that let its path be respelled, if one did.
+func (p *planner) withRespellingProof(a Answer) Answer {
+	proof := p.respellingProof
+	switch {
+	case proof == nil:
+		return a
+	case a.Proof == nil && a.URL.Path() == proof.To:
+		a.Proof = proof
+	case a.DependsOn == nil:
+		a.DependsOn = proof
+	}
+	a.IsPersonal = a.IsPersonal || proof.Basis == verify.TargetDenied
+	return a
 }
 
 // givesWayToRespelling reports whether the client's own response is missing, a redirect

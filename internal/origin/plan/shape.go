@@ -13,7 +13,9 @@ import (
 const guessable = rules.TrailingSlash | rules.StripIndex | rules.StripExtension
 
 // IsGuessable reports whether the path was reshaped by the slash, index and extension rules alone.
-func IsGuessable(fired rules.Set) bool { return fired&rules.Reshaping&^guessable == 0 }
+func IsGuessable(fired rules.Set) bool {
+	return fired&guessable != 0 && fired&rules.Reshaping&^guessable == 0
+}
 
 // planShape proves an answer's change of shape, or takes it back.
 func (p *planner) planShape(a Answer) Answer {

@@ -72,3 +72,10 @@ func (c *comparison) isLocalCatchAll() bool {
 	sibling := c.checked(missing.SampleBeside(c.ctx, c.Fetch, c.From))
 	return sibling.OK() && page.Compare(c.target, sibling, func() *page.Response { return c.get(c.To) }) != page.Different
 }
+
+// sendsMissingNamesTo asks for a random name beside the asked spelling, which redirects. One part
+// of a site may answer its missing names so, as a wiki does that sends them to its list of pages.
+func (c *comparison) sendsMissingNamesTo(location canon.URL) bool {
+	siblingsLocation, redirects := c.checked(missing.SampleBeside(c.ctx, c.Fetch, c.From)).Redirect()
+	return redirects && siblingsLocation == location
+}

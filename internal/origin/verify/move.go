@@ -151,7 +151,16 @@ func (c *comparison) judgeMissing(targetIsMissing bool) Verdict {
 // judgeRedirect judges a move whose asked spelling is neither a page nor missing.
 func (c *comparison) judgeRedirect(targetIsMissing bool) Verdict {
 	location, redirects := c.asked.Redirect()
-	if !redirects || !c.spellsTarget(location) || location.Query() != "" || targetIsMissing && !c.target.OK() {
+	isSpelling := redirects && location.Query() == "" &&
+		(c.spellsTarget(location) || weburl.SameSite(location.Host, c.From.Host) && weburl.Stem(location) == weburl.Stem(c.From))
+	switch {
+	case !redirects || targetIsMissing && !c.target.OK():
+		return Verdict{Doubt: Status}
+	case !isSpelling && c.target.OK() && !targetIsMissing && c.sendsMissingNamesTo(location):
+		v := c.judgeReplacement(AskedMissing)
+		v.askedLocation = location.Path()
+		return v
+	case !isSpelling:
 		return Verdict{Doubt: Status}
 	}
 	via := location.Path()

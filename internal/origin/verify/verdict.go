@@ -189,7 +189,8 @@ func (v *Verdict) BearsOut(own Own, answer *missing.Answer) bool {
 		path := location.Path()
 		// Only the probes have seen what a third spelling gives.
 		isAsProbed := path == v.askedLocation && (own.AgreesWithProbe || v.Basis == Gone)
-		return (own.KeepsQuery || v.Basis == Gone) && weburl.SameSite(location.Host, own.URL.Host) && (path == v.To || isAsProbed)
+		leadsNowhere := v.Basis == Gone || v.Basis == AskedMissing && isAsProbed
+		return (own.KeepsQuery || leadsNowhere) && weburl.SameSite(location.Host, own.URL.Host) && (path == v.To || isAsProbed)
 	case !own.OK():
 		return false
 	case v.targetHash != 0 && v.targetHash == own.Hash():
