@@ -74,3 +74,21 @@ func TestHostsPastTheLimitGetNoList(t *testing.T) {
 		t.Error("each host must have its own list")
 	}
 }
+
+func TestAPrefixGoesBeforeTheRoutesOfAFile(t *testing.T) {
+	t.Parallel()
+	name := filepath.Join(t.TempDir(), "routes.json")
+	const manifest = `{"staticRoutes": [{"page": "/"}], "rewrites": [{"source": "/:nextInternalLocale(en|fr)/old/:id/view"}]}`
+	if err := os.WriteFile(name, []byte(manifest), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s, err := loadGuard(t, rules.GuardConfig{RoutesFile: []string{name}, RoutesPrefix: "/app/"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]route.Match{"/app": route.Exact, "/app/fr/old/7/view": route.Exact, "/app/old/7/view": route.Exact, "/old/7/view": route.Unknown} {
+		if got := s.Lookup("example.com", path); got != want {
+			t.Errorf("%s: got %d, want %d", path, got, want)
+		}
+	}
+}

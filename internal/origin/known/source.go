@@ -28,7 +28,7 @@ func Load(policy *rules.Policy) (*Source, error) {
 		return nil, err
 	}
 	if targets := policy.Config().Guard.SitemapURL; len(targets) > 0 {
-		s.Origin = &OriginSitemaps{policy: policy, targets: targets}
+		s.Origin = &OriginSitemaps{policy: policy, targets: targets, hasOneSite: policy.Active()&rules.Host != 0}
 	}
 	return s, nil
 }

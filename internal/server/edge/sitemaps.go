@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -16,7 +15,6 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/format/sitemap"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/known"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
-	"github.com/caddycanonical/caddy-canonical/internal/server/cache"
 	"github.com/caddycanonical/caddy-canonical/internal/server/probe"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
@@ -32,8 +30,7 @@ type sitemapReader struct {
 	engine *Engine
 	ctx    context.Context
 	guards *known.OriginSitemaps // nil without sitemap_url
-	// listedIsDue is true when the sitemaps of listed_form are to be read.
-	listedIsDue atomic.Bool
+	listed *known.Schedule       // nil without "listed_form url"
 	// reading lets one set of files be in memory at a time, however many hosts there are.
 	reading   sync.Mutex
 	lastError string
@@ -45,8 +42,10 @@ func newSitemapReader(ctx context.Context, e *Engine) *sitemapReader {
 	if e.guard != nil {
 		s.guards = e.guard.Known.Origin
 	}
-	s.listedIsDue.Store(len(e.policies.OriginPaths()) > 0)
-	if s.guards == nil && !s.listedIsDue.Load() {
+	if len(e.policies.OriginPaths()) > 0 {
+		s.listed = new(known.Schedule)
+	}
+	if s.guards == nil && s.listed == nil {
 		return nil
 	}
 	return s
@@ -59,16 +58,9 @@ func (s *sitemapReader) readIfDue(r *http.Request, x *exchange) {
 		host := x.URL.Host
 		s.start(r, *x, func(fetch known.Fetch) error { return s.guards.Read(host, life, fetch) })
 	}
-	if s.listedIsDue.Load() && s.listedIsDue.CompareAndSwap(true, false) {
-		s.start(r, *x, func(fetch known.Fetch) error {
-			wait := min(life, cache.FaultLife)
-			defer func() { time.AfterFunc(wait, func() { s.listedIsDue.Store(true) }) }()
-			err := s.engine.policies.ReadOrigin(fetch)
-			if err == nil {
-				wait = life
-			}
-			return err
-		})
+	if s.listed != nil && s.listed.Claim() {
+		read := func(fetch known.Fetch) error { return s.engine.policies.ReadOrigin(fetch) }
+		s.start(r, *x, func(fetch known.Fetch) error { return s.listed.Run(life, fetch, read) })
 	}
 }
 
