@@ -128,8 +128,8 @@ type trial struct {
 	site   *against.Site
 	bar    *progress.Bar
 	advice Advice
-	// own holds the site's own links, respelled.
-	own    map[canon.URL]bool
+	// own holds the site's own links, each with the number of pages that have it.
+	own    map[canon.URL]int
 	params parameterStudy
 	cases  []duplicate
 	// draft is the block so far, and harmed the links that it is known to harm.
@@ -141,17 +141,17 @@ type trial struct {
 // Try returns the block that closes most duplicates without harm to the site's own
 // links. If ctx ends first, its cause is reported and every line is a comment.
 func Try(ctx context.Context, site *against.Site, e *Evidence, bar *progress.Bar) *Advice {
-	t := &trial{Evidence: e, site: site, bar: bar, own: map[canon.URL]bool{}}
+	t := &trial{Evidence: e, site: site, bar: bar, own: map[canon.URL]int{}}
 	t.advice = Advice{Trial: &Trial{}, LeftOut: []LeftOut{}}
 	for _, l := range e.Links {
 		if l.IsOwn {
-			t.own[l.URL] = true
+			t.own[l.URL] = l.Holders
 		}
 	}
 	t.exceptAPIs(ctx)
 	t.studyParameters(ctx)
-	t.gatherCases(ctx)
 	t.fitSpellingRules(ctx)
+	t.gatherCases(ctx)
 	candidates := t.candidates()
 	bar.Expect(len(candidates))
 	for _, c := range candidates {

@@ -20,8 +20,8 @@ type candidate struct {
 }
 
 // simple returns a candidate of one line, which a path block can turn off.
-func simple(l line, more ...line) candidate {
-	return candidate{forms: []draft{append(draft{l}, more...)}, exceptions: []string{"off"}}
+func simple(l line) candidate {
+	return candidate{forms: []draft{{l}}, exceptions: []string{"off"}}
 }
 
 // candidates lists the rules that are not in force and that the evidence gives a reason to try.
@@ -129,7 +129,7 @@ func (t *trial) parameterCandidates() []candidate {
 	const why = "the address keeps them, for scripts to read"
 	for _, l := range []line{ruleLine(rules.DropDefaults, t.params.defaults...), ruleLine(rules.DropEmpty, t.params.empties...)} {
 		if len(l.args) > 0 && inForce&l.rule == 0 {
-			all = append(all, simple(l, actionLine(l.rule, "rewrite", why)))
+			all = append(all, candidate{forms: []draft{{l, actionLine(l.rule, "rewrite", why)}}})
 		}
 	}
 	if c, applies := t.sortCandidate(); applies && inForce&rules.SortParams == 0 {
@@ -173,6 +173,22 @@ func (t *trial) sortCandidate() (c candidate, applies bool) {
 	if len(scoped) > 0 && len(scoped) <= maxPatterns {
 		c.forms = []draft{scoped}
 	}
-	c.forms = append(c.forms, draft{ruleLine(rules.SortParams), sortsInPlace})
-	return c, len(several) > 0
+	// Our own shuffled requests are no reason to rewrite the site's links.
+	if hasTwoOrders(several) || t.Traffic != nil && orderChoice.balance(t.Traffic.queries.pages).both > 0 {
+		c.forms = append(c.forms, draft{ruleLine(rules.SortParams), sortsInPlace})
+	}
+	return c, len(c.forms) > 0
+}
+
+// hasTwoOrders reports whether two links differ only in the order of their parameters.
+func hasTwoOrders(links []*Link) bool {
+	queries := map[uint64]string{}
+	for _, l := range links {
+		key, _ := describeQuery(l.URL)
+		if other, seen := queries[key]; seen && other != l.URL.Query() {
+			return true
+		}
+		queries[key] = l.URL.Query()
+	}
+	return false
 }

@@ -39,8 +39,9 @@ func (t *trial) gatherCases(ctx context.Context) {
 		seen[c.from] = isRepeat || c.from != c.to
 		return isRepeat || c.from == c.to
 	})
+	policy, _ := t.compile(t.draft)
 	t.bar.Expect(len(possible))
-	web.Each(ctx, possible, func(c duplicate) standing { return t.standingOf(ctx, c) }, func(c duplicate, s standing) {
+	web.Each(ctx, possible, func(c duplicate) standing { return t.standingOf(ctx, policy, c) }, func(c duplicate, s standing) {
 		t.bar.Step()
 		c.opens = s == opensCopy
 		switch {
@@ -55,11 +56,11 @@ func (t *trial) gatherCases(ctx context.Context) {
 
 func (t *trial) possibleCases() []duplicate {
 	cases := slices.Clone(t.params.cases)
-	copies, tagged := 0, 0
+	copied, tagged := 0, 0
 	for _, l := range t.Links {
 		switch {
-		case l.CopyOf != nil && copies < maxCopies:
-			copies++
+		case l.CopyOf != nil && copied < maxCopies:
+			copied++
 			cases = append(cases, duplicate{from: l.URL, to: *l.CopyOf, onlyIfOpen: true})
 		case l.Tag != nil && l.URL.Query() == "" && tagged < maxTagged:
 			tagged++
@@ -72,6 +73,9 @@ func (t *trial) possibleCases() []duplicate {
 			if !s.OfSite || i < SitePages {
 				cases = append(cases, duplicate{from: s.Respell(u), to: u, spelling: s.Name, onlyIfOpen: s.Name == "tracking_params" || s.Name == "param_order"})
 			}
+		}
+		for _, s := range copies {
+			cases = append(cases, duplicate{from: s.Respell(u), to: u, spelling: s.Name, onlyIfOpen: true})
 		}
 		if i >= slipPages {
 			continue
@@ -97,7 +101,7 @@ const (
 	otherPage
 )
 
-func (t *trial) standingOf(ctx context.Context, c duplicate) standing {
+func (t *trial) standingOf(ctx context.Context, policy *rules.Policy, c duplicate) standing {
 	got, wanted := t.open(ctx, nil, c.from), t.open(ctx, nil, c.to)
 	switch r := got.response; {
 	case r == nil || wanted.response == nil || r.Denied():
@@ -107,6 +111,10 @@ func (t *trial) standingOf(ctx context.Context, c duplicate) standing {
 	case !wanted.response.OK():
 		return needsNothing
 	case got.served == wanted.served && got.hops <= 1:
+		// The handler's redirect for a spelling may come before the origin's own, and make two.
+		if c.from.Host != c.to.Host && t.open(ctx, policy, c.from).hops > 1 {
+			return goesAstray
+		}
 		return needsNothing
 	case got.served == wanted.served, !r.OK(), len(r.Body) == 0:
 		return goesAstray
@@ -191,14 +199,14 @@ func (t *trial) dropUselessLines(ctx context.Context) {
 
 // describeGain says what a line helps to close, or returns "" if that is nothing.
 func describeGain(l line, closed []closedCase) string {
-	var copies, slips []canon.URL
+	var opening, astray []canon.URL
 	for _, c := range closed {
 		switch {
 		case c.rules&l.rule == 0, l.option == "follow_params" && !match.HasOtherThanTracking(c.from.Query()):
 		case c.opens:
-			copies = append(copies, c.from)
+			opening = append(opening, c.from)
 		default:
-			slips = append(slips, c.from)
+			astray = append(astray, c.from)
 		}
 	}
 	example := func(u canon.URL) string {
@@ -208,10 +216,10 @@ func describeGain(l line, closed []closedCase) string {
 		return shown(u)
 	}
 	switch {
-	case len(copies) > 0:
-		return fmt.Sprintf("closes %s, such as %s", report.Plural(len(copies), "duplicate"), example(copies[0]))
-	case len(slips) > 0:
-		return fmt.Sprintf("mends %s, such as %s", report.Plural(len(slips), "misspelling"), example(slips[0]))
+	case len(opening) > 0:
+		return fmt.Sprintf("closes %s, such as %s", report.Plural(len(opening), "duplicate"), example(opening[0]))
+	case len(astray) > 0:
+		return fmt.Sprintf("mends %s, such as %s", report.Plural(len(astray), "misspelling"), example(astray[0]))
 	}
 	return ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -96,6 +97,9 @@ func (t *trial) turnOff(rule rules.Set, links []*Link, comment string) draft {
 	}
 	var lines draft
 	for _, pattern := range patterns {
+		if rule == rules.MergeSlashes && pattern != "/" {
+			pattern = strings.TrimSuffix(pattern, "/*") + "/*" // with the page's index file
+		}
 		off.pattern, off.comment = pattern, "your own links here are spelt so"
 		lines = append(lines, off)
 	}
@@ -180,12 +184,14 @@ func (t *trial) patternsFor(links []*Link) []string {
 }
 
 // cover returns patterns for the wanted paths, which lie in a folder together with all the others.
+// No pattern holds a segment that looks secret, or that is a hash.
 func cover(folder string, wanted, all []string, oneIn int) []string {
-	if len(wanted) == 1 {
+	if len(wanted) == 1 && !secret.MayBeIn(wanted[0]) {
 		return []string{literal(wanted[0])}
 	}
 	wantedIn, allIn := byNextSegment(folder, wanted), byNextSegment(folder, all)
-	if folder != "" && len(wantedIn) > 1 && oneIn*len(wanted) >= len(all) {
+	holdsSecret := slices.ContainsFunc(slices.Collect(maps.Keys(wantedIn)), secret.MayBeIn)
+	if holdsSecret || folder != "" && len(wantedIn) > 1 && oneIn*len(wanted) >= len(all) {
 		return []string{literal(folder) + "/*"}
 	}
 	var patterns []string

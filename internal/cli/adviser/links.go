@@ -11,6 +11,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -54,7 +55,7 @@ func (l *Link) request() rules.Request {
 // touchedLinks returns the links with which a policy has anything to do.
 func (t *trial) touchedLinks(policy *rules.Policy) []*Link {
 	return t.linksWhere(func(l *Link) bool {
-		mayFollowTag := l.Tag != nil && policy.Active()&rules.FollowCanonical != 0 && (l.URL.Query() == "" || policy.FollowsParams(l.URL.Target))
+		mayFollowTag := l.Tag != nil && policy.Active()&rules.FollowCanonical != 0 && l.Tag.Path() != l.URL.Path()
 		return mayFollowTag || policy.Decide(l.request()).Rules != 0
 	})
 }
@@ -101,7 +102,12 @@ func (t *trial) mayRedirect(l *Link, to canon.URL, fired rules.Set) bool {
 	case fired&rules.SortParams != 0:
 		return false
 	}
-	return t.own[to] || l.Tag != nil && *l.Tag == to
+	// A link that many pages prefer to the address in its tag is in a menu, and each click would cost a redirect.
+	holders, isLinked := t.own[to]
+	if l.Tag != nil && *l.Tag == to {
+		return l.Holders <= max(2, holders)
+	}
+	return isLinked && fired&rules.FollowCanonical == 0
 }
 
 // changesPage reports whether a link that leads to a page today would lead to another, or to none.
@@ -138,6 +144,9 @@ func describeHarm(links []*Link, harmed map[*Link]harm) string {
 
 // shown returns a target for a comment or a reason. Its braces are escaped, since Caddy replaces {$NAME} even in a comment.
 func shown(u canon.URL) string {
+	if secret.MayBeIn(u.Target) {
+		return "one that looks secret"
+	}
 	return braces.Replace(fmt.Sprintf("%.100s", u.Target))
 }
 

@@ -110,14 +110,14 @@ func listParameters(seen map[string]int64) []Parameter {
 }
 
 func (t *trial) studyName(ctx context.Context, name string, all []use) (r nameResult) {
-	const enoughDiffer, selectorTries = 4, 4
+	const enoughDiffer = 4
 	uses := varied(all)
 	if i := slices.IndexFunc(uses, func(u use) bool { return u.pair == name+"=2" }); i >= 0 && isPager(name) {
 		// The site may never link to its first page by number, but visitors edit the address.
 		first := use{withTarget(uses[i].url, uses[i].url.Path()+"?"+name+"=1"), name + "=1"}
 		uses = slices.Insert(uses, 0, first)
 	}
-	for i, u := range uses {
+	for _, u := range uses {
 		if len(r.differ) == enoughDiffer {
 			break
 		}
@@ -130,9 +130,11 @@ func (t *trial) studyName(ctx context.Context, name string, all []use) (r nameRe
 			r.same = append(r.same, u)
 		default:
 			r.differ = append(r.differ, u)
-			if r.selected == nil && i < selectorTries {
-				r.selected = t.selectedBy(ctx, u)
-			}
+		}
+	}
+	for _, u := range uses {
+		if len(r.differ) > 0 && r.selected == nil {
+			r.selected = t.selectedBy(ctx, u)
 		}
 	}
 	return r
@@ -165,6 +167,10 @@ func (t *trial) selectedBy(ctx context.Context, u use) *duplicate {
 	}
 	named := verify.TaggedPath(alone, r.Head().Canonical)
 	if named == "" || named == alone.Path() {
+		return nil
+	}
+	// A pair that the site ignores leaves the page that the path has anyway.
+	if bare := t.open(ctx, nil, withTarget(alone, alone.Path())).response; bare != nil && bare.IsHTML() && bare.Head().Title == r.Head().Title {
 		return nil
 	}
 	target, err := t.get(ctx, withTarget(alone, named))
@@ -243,8 +249,11 @@ func MayFilter(name string, values []string) bool {
 	for i := range values {
 		countsFromTwo = countsFromTwo && slices.Contains(values, strconv.Itoa(i+2))
 	}
-	return !countsFromTwo && !isPager(name) && !selectorNames.Has(name)
+	return !countsFromTwo && !isPager(name) && !SelectsPage(name)
 }
+
+// SelectsPage reports whether a name is one that applications use to choose a page or a view of it.
+func SelectsPage(name string) bool { return selectorNames.Has(name) }
 
 // OwnPairs returns the pairs of a query, apart from those for tracking.
 func OwnPairs(u canon.URL) []string {

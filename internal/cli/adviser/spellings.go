@@ -103,6 +103,7 @@ var slips = []Spelling{
 	{Name: "punctuation", Respell: inPath(func(p string) string { return p + ")." })},
 	{Name: "capitals", Respell: inPath(strings.ToUpper)},
 	{Name: "www_and_slash", Respell: func(u canon.URL) canon.URL { return otherWWW(inPath(otherSlash)(u)) }},
+	{Name: "www_and_two_slashes", Respell: func(u canon.URL) canon.URL { return otherWWW(withTarget(u, "/"+u.Target)) }},
 	{Name: "two_slashes", Respell: inPath(func(p string) string { return "/" + otherSlash(p) })},
 	{Name: "unicode_nfc", Respell: inPath(func(p string) string {
 		if letters := urlbyte.Decode(p); !norm.NFD.IsNormalString(letters) && !strings.ContainsAny(letters, "?%") {
@@ -111,6 +112,30 @@ var slips = []Spelling{
 		return p
 	})},
 }
+
+// copies are spellings that nobody types, but that programs write and many origins take for the same page.
+var copies = []Spelling{
+	{Name: "leading_zero", Respell: inPath(func(p string) string {
+		if shorter := leadingZero.ReplaceAllString(p, "/$1"); shorter != p {
+			return shorter
+		}
+		return number.ReplaceAllString(p, "/0$1")
+	})},
+	{Name: "escaped_punctuation", Respell: inPath(func(p string) string {
+		return punctuation.ReplaceAllStringFunc(p, func(mark string) string {
+			if len(mark) > 1 {
+				return urlbyte.Decode(mark)
+			}
+			return fmt.Sprintf("%%%02X", mark[0])
+		})
+	})},
+}
+
+var (
+	leadingZero = regexp.MustCompile(`/0([0-9]+(?:/|$))`)
+	number      = regexp.MustCompile(`/([0-9]+/?$)`)
+	punctuation = regexp.MustCompile(`[!'()+,:@]|%(?:2[1789BC]|3A|40)`)
+)
 
 var otherWWW = inHost(func(_, _ string, u canon.URL) string { return web.WWWTwin(u.Host) })
 

@@ -1,6 +1,7 @@
 package adviser
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -133,6 +134,13 @@ func (t *trial) showsSame(ctx context.Context, a, b *page.Response) bool {
 	if a != b && a.Status == b.Status && a.IsHTML() && b.IsHTML() && a.Head().Title == b.Head().Title {
 		if text := a.Content().MainText; text != "" && text == b.Content().MainText {
 			return true
+		}
+	}
+	// A feed or an API's answer that quotes its address is read by programs, to which each byte may matter.
+	if a.OK() && !a.IsHTML() && !bytes.Equal(a.Body, b.Body) {
+		again, err := t.site.Get(ctx, a.URL, 1)
+		if err == nil && bytes.Equal(a.Body, again.Body) {
+			return false
 		}
 	}
 	return t.isIdentical(ctx, a, b)

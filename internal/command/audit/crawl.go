@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
@@ -137,14 +136,14 @@ func (a *audit) enqueueLogged() {
 		return
 	}
 	at := func(target string) canon.URL {
-		return asRequested(canon.URL{Scheme: a.start.Scheme, Host: a.start.Host, Target: target})
+		return canon.URL{Scheme: a.start.Scheme, Host: a.start.Host, Target: target}
 	}
 	pages, withParameters := a.Traffic.Targets(a.start.Host, max(1, a.MaxPages/4))
 	for _, target := range pages {
 		a.enqueue(at(target), nil, byLog)
 	}
 	for _, target := range withParameters {
-		a.uncrawled.add(adviser.Link{URL: at(target)})
+		a.uncrawled.add(at(target), false)
 	}
 }
 

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -16,41 +14,8 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
-	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
-
-// Links that are not crawled are kept for the trial too, but only a few of each sort.
-const maxUncrawled, maxOfOneSort = 1000, 8
-
-// uncrawled holds links of the site that the crawl did not follow.
-type uncrawled struct {
-	links  []adviser.Link
-	seen   map[canon.URL]bool
-	bySort map[string]int
-}
-
-// add takes links to be of one sort if they share their first folder, depth and parameter names.
-func (u *uncrawled) add(l adviser.Link) {
-	if len(u.links) == maxUncrawled || len(l.URL.Target) > maxURL || u.seen[l.URL] {
-		return
-	}
-	if u.seen == nil {
-		u.seen, u.bySort = map[canon.URL]bool{}, map[string]int{}
-	}
-	sort := strconv.Itoa(pathDepth(l.URL))
-	if folder, rest := match.NextSegment(l.URL.Path()); len(rest) > 1 {
-		sort += folder
-	}
-	for pair := range strings.SplitSeq(l.URL.Query(), "&") {
-		sort += "&" + match.Name(pair)
-	}
-	if u.bySort[sort] < maxOfOneSort {
-		u.bySort[sort]++
-		l.URL.Host, l.URL.Target = strings.Clone(l.URL.Host), strings.Clone(l.URL.Target)
-		u.links, u.seen[l.URL] = append(u.links, l), true
-	}
-}
 
 // Advise crawls a site as an audit does, for the adviser's sake alone. The pages of the options'
 // traffic are crawled too, so it does not matter if nothing answers at the start.
@@ -107,7 +72,7 @@ func (a *audit) home() canon.URL {
 // advise hands what the crawl has found to the adviser.
 func (a *audit) advise(ctx context.Context, sample []*node) *adviser.Advice {
 	e := &adviser.Evidence{
-		Home: a.home(), Links: a.links(), Sitemaps: a.sitemaps, Listed: a.listed, CatchAlls: &a.catchAlls,
+		Home: a.home(), Sitemaps: a.sitemaps, Listed: a.listed, CatchAlls: &a.catchAlls,
 		Endless: a.Endless, IsPartial: a.result.Stopped != "", Traffic: a.Traffic, InForce: policyAt(a.Sites, a.home()),
 	}
 	for _, n := range sample {
@@ -115,6 +80,8 @@ func (a *audit) advise(ctx context.Context, sample []*node) *adviser.Advice {
 			e.Sample = append(e.Sample, n.url)
 		}
 	}
+	e.Sample = append(e.Sample, a.lookPastNoFollow(ctx, a.Sample-len(e.Sample))...)
+	e.Links = a.links()
 	return adviser.Try(ctx, a.site, e, a.Bar)
 }
 
@@ -136,6 +103,9 @@ func (a *audit) links() []adviser.Link {
 			continue
 		}
 		l := adviser.Link{URL: n.url, IsOwn: n.links > 0 || n.isListed || n.way == bySeed, Holders: int(n.links), Status: int(n.status), Kind: n.kind()}
+		if unfollowed := a.uncrawled.byURL[n.url]; unfollowed != nil {
+			l.IsOwn, l.Holders = l.IsOwn || unfollowed.IsOwn, l.Holders+unfollowed.Holders
+		}
 		if n.canonical != nil && n.canonical != n {
 			l.Tag = &n.canonical.url
 		}
@@ -144,7 +114,12 @@ func (a *audit) links() []adviser.Link {
 		}
 		links = append(links, l)
 	}
-	return slices.Concat(links, a.sideDoors, slices.DeleteFunc(slices.Clone(a.uncrawled.links), func(l adviser.Link) bool { return a.nodes[l.URL] != nil }))
+	for _, l := range a.uncrawled.links {
+		if a.nodes[l.URL] == nil {
+			links = append(links, *l)
+		}
+	}
+	return append(links, a.sideDoors...)
 }
 
 func (n *node) kind() adviser.Kind {
@@ -163,9 +138,10 @@ func (n *node) kind() adviser.Kind {
 // names no other in its tag, then the one with fewest parameters, then the one with most links.
 func (a *audit) originals() map[uint64]*node {
 	claim := func(x, y *node) int {
-		if x.namesOther != y.namesOther && y.namesOther {
+		switch {
+		case y.namesOther && !x.namesOther:
 			return 1
-		} else if x.namesOther != y.namesOther {
+		case x.namesOther && !y.namesOther:
 			return -1
 		}
 		return cmp.Or(strings.Count(y.url.Target, "=")-strings.Count(x.url.Target, "="), int(x.links-y.links))

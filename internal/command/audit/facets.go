@@ -32,8 +32,11 @@ type facetSpace struct {
 	values map[string]map[string]bool // by name
 	// combined holds the names that were added to a query that had another.
 	combined map[string]bool
-	example  *node
-	queued   int
+	// links counts the links that were noted, and holding those that had each name.
+	links   int
+	holding map[string]int
+	example *node
+	queued  int
 }
 
 // admitFacet notes a link within one path, and reports whether it is still worth crawling.
@@ -48,7 +51,7 @@ func (a *audit) admitFacet(n *node, v *visit, to canon.URL) bool {
 		if len(a.facets) == maxFacetPaths {
 			return true
 		}
-		space = &facetSpace{values: map[string]map[string]bool{}, combined: map[string]bool{}}
+		space = &facetSpace{values: map[string]map[string]bool{}, combined: map[string]bool{}, holding: map[string]int{}}
 		a.facets[key] = space
 	}
 	had, has := adviser.OwnPairs(n.url), adviser.OwnPairs(to)
@@ -69,6 +72,7 @@ func (a *audit) admitFacet(n *node, v *visit, to canon.URL) bool {
 
 // addPairs notes the parameters of a link from a page that had others.
 func (s *facetSpace) addPairs(had, has []string) {
+	s.links++
 	for _, pair := range has {
 		name, value, _ := strings.Cut(pair[:min(len(pair), 200)], "=")
 		if s.values[name] == nil && len(s.values) < maxFacets {
@@ -76,6 +80,9 @@ func (s *facetSpace) addPairs(had, has []string) {
 		}
 		if values := s.values[name]; values != nil && len(values) < maxFacetValues && !values[value] {
 			values[strings.Clone(value)] = true
+		}
+		if s.values[name] != nil {
+			s.holding[strings.Clone(name)]++
 		}
 		if len(had) > 0 && len(has) == len(had)+1 && !slices.Contains(had, pair) && s.values[name] != nil {
 			s.combined[strings.Clone(name)] = true
@@ -88,7 +95,13 @@ func (s *facetSpace) explodes() bool {
 }
 
 // filters returns the combined names, less those that turn pages or choose what is shown.
+// A script that serves many pages, each chosen by a parameter that nearly all links have, is no list and has none.
 func (s *facetSpace) filters() []string {
+	for name, values := range s.values {
+		if len(values) > 2 && 5*s.holding[name] >= 4*s.links && adviser.SelectsPage(name) {
+			return nil
+		}
+	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.combined)), func(name string) bool {
 		return !adviser.MayFilter(name, slices.Collect(maps.Keys(s.values[name])))
 	})

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
-	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/url/resolve"
@@ -137,7 +136,7 @@ func (a *audit) recordLinks(n *node, v *visit, isWorthFollowing linkFilter) {
 			continue
 		}
 		if l.Kind == page.Other {
-			a.uncrawled.add(adviser.Link{URL: asRequested(l.to)})
+			a.uncrawled.add(l.to, false)
 			continue
 		}
 		relative := weburl.IsDocumentRelative(l.Href)
@@ -160,11 +159,11 @@ func (a *audit) recordLinks(n *node, v *visit, isWorthFollowing linkFilter) {
 			to = a.enqueue(l.to, n, how)
 		}
 		switch {
-		case to == nil && how == byAnchor:
-			a.uncrawled.add(adviser.Link{URL: asRequested(l.to), IsOwn: true})
 		case to != nil && isFollowed:
 			a.link(n, to)
 			to.outright = to.outright || !relative
+		case how == byAnchor:
+			a.uncrawled.addAnchor(l.to, v.NoFollow)
 		}
 	}
 }
