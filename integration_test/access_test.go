@@ -102,7 +102,7 @@ func guardedApp(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, "/deals/SECRETdeal/", http.StatusMovedPermanently)
 	case isStaffSite && (path == "/" || path == "/deals/SECRETdeal/" || path == "/admin/users"):
 		html(w, "SECRETsite")
-	case path == "/admin/users" || path == "/admin/users/":
+	case !isStaffSite && (path == "/admin/users" || path == "/admin/users/"):
 		html(w, "SECRETpath")
 	case path == "/doc" && documentIn(r.URL) == "theirs":
 		html(w, "SECRETdocument")

@@ -60,7 +60,7 @@ func TestPluginCacheStoresNoRedirectOrRefusal(t *testing.T) {
 	s.global = "order cache before canonical\norder rate_limit after canonical"
 	s.reload(policy("trailing_slash add", "guard") + "cache {\nttl 10m\n}" + o.proxy())
 	for range 3 {
-		s.expect("/docs", 308, "/docs/")
+		s.expect("/docs?q=1", 308, "/docs/?q=1")
 		s.expect("/a/b/c/", 404, "")
 	}
 	equal(t, "answers that came from the handler", fmt.Sprint(s.actions("redirect"), s.actions("refuse")), "3 3")

@@ -69,6 +69,6 @@ func TestAReloadFreesTheOldLists(t *testing.T) {
 		s.reload(site)
 		readList()
 	}
-	// One table takes about 5 MB.
-	eventually(t, "the heap shrink", func() bool { return s.heap() < before+4<<20 })
+	// The heap is in KiB, and one table takes about 5 MB.
+	eventually(t, "the heap shrink", func() bool { return s.heap() < before+4<<10 })
 }
