@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -90,12 +91,41 @@ func TestAuditFindsPlantedFaultsAndMendsThem(t *testing.T) {
 	equal(t, "seeded by the sitemap", seeded, true)
 
 	t.Log(r.Caddyfile)
-	s := serve(t, r.Caddyfile+o.proxy())
+	// The guard is suggested in shadow, for its owner to name the app's routes first.
+	contains(t, r.Caddyfile, "rule guard shadow")
+	enforced := strings.NewReplacer("rule guard shadow", "", "guard {", "guard {\nroutes /app/ /app/users/:id").Replace(r.Caddyfile)
+	s := serve(t, enforced+o.proxy())
 	after := audit(t, 1, s.address, "http://example.com/")
 	for _, code := range []string{"duplicate_entrance", "crawl_trap", "catch_all", "facet_explosion", "side_door"} {
 		equal(t, "left behind the block", after.Findings.with(code).String(), "")
 	}
 	s.expect("/app/users/7/", 200, "")
+}
+
+func TestAuditAndReplayGiveOneBlockThatDoesWhatItsTrialSays(t *testing.T) {
+	t.Parallel()
+	links := []string{"/docs/a/", "/docs/b/", "/docs/c/?ref=menu", "/docs/a/?ref=menu", "/docs/b/?ref=menu", "/blog/x", "/blog/{$HOME}:y", "/wiki//null"}
+	o := newOrigin(t, func(w http.ResponseWriter, r *http.Request) {
+		name := strings.TrimSuffix(r.URL.Path, "/")
+		if name != "" && !slices.ContainsFunc(links, func(link string) bool { return strings.TrimSuffix(strings.TrimSuffix(link, "?ref=menu"), "/") == name }) {
+			http.NotFound(w, r)
+			return
+		}
+		html(w, `<title>%x</title><main>%[1]x</main><a href="%s">link</a>`, name, strings.Join(links, `">link</a><a href="`))
+	})
+	audited := audit(t, 1, o.address, "http://example.com/")
+	log := file(t, "access.log", combinedLog("/docs/a/", "/blog/x", "/wiki//null"))
+	replayed := canonicalJSON[auditResult](t, 1, "replay", "--against", "http://example.com/", "--connect-to", o.address, "--rate", "100000", log)
+	comments := regexp.MustCompile(` #.*`)
+	equal(t, "replay's block", comments.ReplaceAllString(replayed.Caddyfile, ""), comments.ReplaceAllString(audited.Caddyfile, ""))
+	contains(t, replayed.Findings.String(), "error broken 0 http://example.com/wiki//null")
+
+	s := serve(t, audited.Caddyfile+o.proxy())
+	for _, link := range links {
+		s.expect(strings.NewReplacer("{", "%7B", "}", "%7D").Replace(link), 200, "")
+	}
+	s.expect("/docs/a", 308, "/docs/a/")
+	s.expect("/blog/x/", 308, "/blog/x")
 }
 
 func TestAuditOfACleanSiteOverTLS(t *testing.T) {

@@ -67,6 +67,9 @@ func TestLiveReport(t *testing.T) {
 	status, _ = s.adminCall("GET", "/canonical/cache", "")
 	equal(t, "GET of the cache", status, 405)
 	contains(t, canonical(t, "report", "--address", s.admin).stdout, "http://example.com/a/b?token (merge_slashes)")
+	page := filepath.Join(t.TempDir(), "report.html")
+	canonical(t, "report", "--address", s.admin, "--html", page)
+	contains(t, string(must(os.ReadFile(page))), "the handler has redirected 4.", "Most frequent redirects")
 	equal(t, "JSON", canonicalJSON[struct{ Requests map[string]int }](t, 0, "report", "--config", s.config).Requests["redirect"], 4)
 }
 

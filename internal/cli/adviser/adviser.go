@@ -219,7 +219,7 @@ func (t *trial) describeGaps(tried []candidate) []string {
 // cutShort returns advice that changes nothing, since a line counts as tried only once the whole block is.
 func (t *trial) cutShort(cause error, candidates []candidate) *Advice {
 	advice := &Advice{Trial: &Trial{Stopped: cause.Error()}, LeftOut: []LeftOut{}, Parameters: t.advice.Parameters}
-	notes := []string{fmt.Sprintf("# The trial was cut short (%.200s), so these lines are untried.", cause)}
+	notes := []string{fmt.Sprintf("# The trial was cut short (%.200s), so these lines are untried.", inComment.Replace(cause.Error()))}
 	for _, c := range candidates {
 		text := c.forms[0][0].String()
 		notes = append(notes, "# "+text)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
@@ -90,9 +91,10 @@ var escapeWithLetter = regexp.MustCompile(`(?i)%(?:[a-f][0-9a-f]|[0-9][a-f])`)
 // A site that writes most of its escapes in lower case will write the next one so too.
 func (t *trial) turnOff(rule rules.Set, links []*Link, comment string) draft {
 	off := actionLine(rule, "off", comment)
-	patterns := t.patternsFor(links)
+	// These rules mend much and the server verifies them, so they are worth more patterns than others.
+	patterns := cover("", pathsOf(links), t.pagePaths(), 2)
 	withEscapes := t.linksWhere(func(l *Link) bool { return l.IsOwn && escapeWithLetter.MatchString(l.URL.Target) })
-	if len(patterns) > maxPatterns || rule == rules.HexCase && 2*len(pathsOf(links)) > len(pathsOf(withEscapes)) {
+	if len(patterns) > 3*maxPatterns || rule == rules.HexCase && 2*len(pathsOf(links)) > len(pathsOf(withEscapes)) {
 		return draft{off}
 	}
 	var lines draft
@@ -138,8 +140,11 @@ func (t *trial) exceptAPIs(ctx context.Context) {
 	}
 }
 
-// except adds patterns to the draft's one except line.
+// except adds patterns to the draft's one except line, unless one of them cannot be loaded.
 func (t *trial) except(patterns []string) {
+	if _, err := match.ParsePatterns(patterns); err != nil {
+		return
+	}
 	i := slices.IndexFunc(t.draft, func(l line) bool { return l.option == "except" })
 	if i < 0 {
 		i = len(t.draft)

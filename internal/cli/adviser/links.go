@@ -142,12 +142,12 @@ func describeHarm(links []*Link, harmed map[*Link]harm) string {
 	return fmt.Sprintf("goes against %s of your own links, such as %s", report.Count(len(links)).Text, shown(worst.URL))
 }
 
-// shown returns a target for a comment or a reason. Its braces are escaped, since Caddy replaces {$NAME} even in a comment.
+// shown returns a target for a comment or a reason.
 func shown(u canon.URL) string {
 	if secret.MayBeIn(u.Target) {
 		return "one that looks secret"
 	}
-	return braces.Replace(fmt.Sprintf("%.100s", u.Target))
+	return inComment.Replace(fmt.Sprintf("%.100s", u.Target))
 }
 
 // countLinks sends each own link that the finished block touches through the planner.

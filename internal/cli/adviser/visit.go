@@ -23,7 +23,8 @@ const maxHops = 10
 
 var (
 	errSecret = errors.New("it may hold a one-time link")
-	braces    = strings.NewReplacer("{", "%7B", "}", "%7D")
+	// inComment escapes what Caddy reads even in a comment: {$NAME}, and a backslash that joins two lines.
+	inComment = strings.NewReplacer("{", "%7B", "}", "%7D", `\`, "%5C")
 )
 
 // visit is where a request ends.

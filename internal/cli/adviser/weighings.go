@@ -9,6 +9,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
@@ -115,8 +116,10 @@ func (t *Traffic) sectionsThatDiffer(site leaning) []sectionHabit {
 		v := slashChoice.weigh(b)
 		isException := site.isClear() && v.side != site.side
 		isWorthARule := !site.isClear() && b.pairs() > 0
-		if v.isClear() && (isException || isWorthARule) && folder == weburl.Respell(canon.URL{Target: folder}).Target {
-			habits = append(habits, sectionHabit{literal(folder) + "/*", v})
+		pattern := literal(folder) + "/*"
+		_, err := match.ParsePattern(pattern)
+		if v.isClear() && (isException || isWorthARule) && err == nil && folder == weburl.Respell(canon.URL{Target: folder}).Target {
+			habits = append(habits, sectionHabit{pattern, v})
 		}
 	}
 	return habits[:min(len(habits), maxPatterns)]

@@ -7,6 +7,17 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/format/livereport"
 )
 
+func TestTheReportOpensWithWhatShadowModeWouldHaveDone(t *testing.T) {
+	t.Parallel()
+	d := Document(&livereport.Report{Totals: livereport.Totals{
+		Requests: map[string]int64{"pass": 1000, "would_redirect": 20, "would_refuse": 3}, Conflicts: map[string]int64{"loop": 2, "broken": 0},
+	}})
+	const want = "Of 1,023 requests, the handler has changed none. Out of shadow mode it would have redirected 20, refused 3."
+	if d.Outcome != want || len(d.Findings) != 1 || d.Findings[0].Message != "loop: 2 requests" {
+		t.Errorf("got %s %v", d.Outcome, d.Findings)
+	}
+}
+
 func TestTheReportEndsWithRoutesToPaste(t *testing.T) {
 	t.Parallel()
 	var text strings.Builder

@@ -15,7 +15,7 @@ func run(t *testing.T, n int, target func(i int) string) *Result {
 	for i := range n {
 		fmt.Fprintf(&log, `192.0.2.1 - - [01/Mar/2024:10:00:00 +0000] "GET %s HTTP/1.1" 200 5 "https://example.net/" "Mozilla/5.0 (compatible; bingbot/2.0)"`+"\n", target(i))
 	}
-	p := New(sites.Bare())
+	p := New(sites.Bare(), Options{})
 	if err := p.Read("log", strings.NewReader(log.String())); err != nil {
 		t.Fatal(err)
 	}

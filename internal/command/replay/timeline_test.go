@@ -25,8 +25,8 @@ func TestDuplicatesByTimeStatusAndGroup(t *testing.T) {
 		days = append(days, fmt.Sprint(p.Start.Day(), p.Counts))
 	}
 	got := fmt.Sprint(r.FirstTime.Format(time.RFC3339), " ", r.LastTime.Format(time.RFC3339), " ", r.TimeStep, days, r.ByStatus, r.CrawlerGroups)
-	const want = "2026-03-01T10:00:00Z 2026-03-03T00:00:00Z day[1 {2 1 1 0} 2 {1 1 0 1} 3 {1 1 0 0}] " +
-		"[{200 {2 1 1 0}} {308 {1 1 0 1}} {404 {1 1 0 0}}] [{search search 2 1 5} {ai ai 1 1 5}]"
+	const want = "2026-03-01T10:00:00Z 2026-03-03T00:00:00Z day[1 {2 1 1 0} 2 {1 1 0 1} 3 {1 0 0 0}] " +
+		"[{200 {2 1 1 0}} {308 {1 1 0 1}} {404 {1 0 0 0}}] [{search search 2 1 5} {ai ai 1 1 5}]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -56,7 +56,7 @@ func TestSinceAndUntil(t *testing.T) {
 			t.Errorf("%q: got %v", period, err)
 		}
 	}
-	p := New(sites.Bare())
+	p := New(sites.Bare(), Options{})
 	p.Options = Options{Format: short.Format, Since: now}
 	if err := p.Read("log", strings.NewReader("200 /a 1 -")); err != nil || p.Check() == nil {
 		t.Errorf("a period on a log without times must be an error: %v", err)

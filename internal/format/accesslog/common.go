@@ -21,8 +21,7 @@ func (p *parser) parseCommon(line string, e *Entry) error {
 	code, rest := word(rest)
 	size, rest := word(rest)
 	number, err := strconv.ParseUint(code, 10, 16)
-	// Envoy's line starts alike, but has no client before its time and has flags in the place of the size.
-	if err != nil || len(code) != 3 || line[0] == '[' && strings.IndexByte(line, ']') == quote-2 && strings.Count(rest, `"`) >= 10 {
+	if err != nil || len(code) != 3 || isEnvoys(line[:quote], size) {
 		return errFormat
 	}
 	e.Status, e.Bytes = int(number), parseSize(size)
@@ -37,6 +36,12 @@ func (p *parser) parseCommon(line string, e *Entry) error {
 	e.Time = p.clock.parse(head[strings.LastIndexByte(head, '[')+1:])
 	e.readVirtualHost(head)
 	return nil
+}
+
+// isEnvoys recognises a line that starts as a common one does, but has no client
+// before its time, and response flags in the place of the size.
+func isEnvoys(head, size string) bool {
+	return head[0] == '[' && strings.Count(head, "[") == 1 && !strings.ContainsAny(size, "0123456789")
 }
 
 // readVirtualHost reads Apache's vhost_combined, where the client's address is

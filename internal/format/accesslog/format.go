@@ -37,11 +37,18 @@ var builtIn = []*Format{
 	mustFormat(asItIs, `$_ $_ [$time_local] $_ $_ $_ $_ $_ "$request" $status $_ $body_bytes_sent $_ $_ $_ "$http_referer" "$http_user_agent"`),
 	// HAProxy's httplog, with or without syslog's words in front.
 	mustFormat(undoHashEscapes, `$_ [$time] $haproxy_frontend $_ $_ $status $bytes_sent $_ "$request"`),
-	// Envoy's default, and Istio's, which has more fields before the first quoted one.
+	// Istio's, and Envoy's default.
+	whole(mustFormat(asItIs, `[$time] "$request" $status $_ $_ $_ "$_" $_ $body_bytes_sent $_ $_ "$_" "$http_user_agent" "$_" "$http_host"`)),
 	mustFormat(asItIs, `[$time] "$request" $status $_ $_ $body_bytes_sent $_ $_ "$_" "$http_user_agent" "$_" "$http_host"`),
 	// Bunny's CDN, and Gandi's hosting.
 	mustFormat(asItIs, `$_|$status|$time|$bytes_sent|$_|$_|$http_referer|$url|$_|$http_user_agent|`),
 	mustFormat(undoBackslashes, `$host $_ $_ $_ [$time_local] ($_) "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"`),
+}
+
+// whole makes a format take no line that is cut short, since another format starts alike.
+func whole(f *Format) *Format {
+	f.needed = len(f.parts)
+	return f
 }
 
 func asItIs(value string) string { return value }

@@ -24,6 +24,18 @@ var samples = map[string]struct{ format, log, want string }{
 		log:  "2026/03/01 10:00:00.250\t\x1b[31mERROR\x1b[0m\thttp.log.access.log0\thandled request\t" + `{"request": {"method": "GET", "host": "example.com", "uri": "/a"}, "status": 502}`,
 		want: "GET http://example.com|/a 502 0 ||",
 	},
+	"Caddy's abort": {
+		log:  `{"ts":1772359200,"logger":"http.log.access","request":{"method":"GET","host":"example.com","uri":"/.env"},"size":0,"status":0}`,
+		want: "GET http://example.com|/.env 0 0 ||",
+	},
+	"Envoy": {
+		log:  `[2026-03-01T10:00:00.310Z] "GET /a?x=1 HTTP/2" 200 - 154 5 226 100 "192.0.2.7" "A B" "cc21d9b0" "example.com" "10.0.2.1:80"`,
+		want: "GET ://example.com|/a?x=1 200 5 |A B|",
+	},
+	"Istio": {
+		log:  `[2026-03-01T10:00:00.310Z] "GET /a HTTP/1.1" 200 - via_upstream - "-" 0 5 4 4 "-" "A B" "84961386" "example.com" "10.44.1.27:80" outbound|80||web 10.44.1.23:37652`,
+		want: "GET ://example.com|/a 200 5 |A B|",
+	},
 	"CloudFront": {
 		log: "#Version: 1.0\n#Fields: date time cs-method cs(Host) cs-uri-stem sc-status cs(Referer) cs(User-Agent) cs-uri-query x-host-header cs-protocol\n" +
 			"2026-03-01\t10:00:00\tGET\td1.cloudfront.example\t/%7Ea%252Fb%2520c%2Fd%C3%A9\t200\t-\tA%2520B\tq=a+b%2526c%252525\texample.com\thttps",
@@ -201,7 +213,7 @@ func BenchmarkCaddyJSON(b *testing.B) {
 
 func TestEachOfManyLinesKeepsItsOwnHeader(t *testing.T) {
 	t.Parallel()
-	const n = 10 * batchLines
+	const n = 10_000
 	var log strings.Builder
 	for i := range n {
 		fmt.Fprintf(&log, `{"request":{"method":"GET","uri":"/%d","headers":{"X-%[1]d":["a","/%[1]d"]}},"status":200}`+"\n", i)

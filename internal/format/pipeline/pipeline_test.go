@@ -6,6 +6,23 @@ import (
 	"testing"
 )
 
+func TestTheProducerEndsWhenTheLoopDoes(t *testing.T) {
+	t.Parallel()
+	made := make(chan int)
+	for range Ahead(func(next func(int) *int) {
+		n := 0
+		for next(0) != nil {
+			n++
+		}
+		made <- n
+	}) {
+		break
+	}
+	if n := <-made; n > batches*batchItems {
+		t.Errorf("%d items were made for a loop that took one", n)
+	}
+}
+
 func TestEveryItemArrivesInOrderBeforeTheError(t *testing.T) {
 	t.Parallel()
 	const count = 100_000

@@ -35,7 +35,7 @@ func TestBlocks(t *testing.T) {
 
 func TestAgentIn(t *testing.T) {
 	t.Parallel()
-	f := Parse([]byte("User-agent: Googlebot\nDisallow: /"))
+	f := Parse([]byte("User-agent: Googlebot\nDisallow: /\nUser-agent: Mozilla/4.0 (compatible; BadBot)\nDisallow: /"))
 	for header, want := range map[string]string{"Mozilla/5.0 (compatible; Googlebot/2.1)": "googlebot", "Googlebot-Image/1.0": "*", "": "*"} {
 		if got := f.AgentIn(header); got != want {
 			t.Errorf("%q: got %s", header, got)
