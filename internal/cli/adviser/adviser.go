@@ -129,9 +129,10 @@ type trial struct {
 	bar    *progress.Bar
 	advice Advice
 	// own holds the site's own links, each with the number of pages that have it.
-	own    map[canon.URL]int
-	params parameterStudy
-	cases  []duplicate
+	own     map[canon.URL]int
+	params  parameterStudy
+	scripts []string
+	cases   []duplicate
 	// draft is the block so far, and harmed the links that it is known to harm.
 	draft  draft
 	harmed map[*Link]harm
@@ -151,6 +152,7 @@ func Try(ctx context.Context, site *against.Site, e *Evidence, bar *progress.Bar
 	t.exceptAPIs(ctx)
 	t.studyParameters(ctx)
 	t.fitSpellingRules(ctx)
+	t.scripts = t.findScripts(ctx)
 	t.gatherCases(ctx)
 	candidates := t.candidates()
 	bar.Expect(len(candidates))

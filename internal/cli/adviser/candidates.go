@@ -2,6 +2,7 @@ package adviser
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func (t *trial) candidates() []candidate {
 	offer(usual != "", 0, candidate{forms: []draft{{ruleLine(rules.TrailingSlash, usual)}}, exceptions: []string{other, "off"}})
 	offer(true, 0, simple(ruleLine(rules.StripIndex, "index.html", "index.htm", "index.php")))
 	offer(true, 0, simple(ruleLine(rules.StripExtension)))
-	offer(true, 0, simple(ruleLine(rules.StripScript, t.scripts()...)))
+	offer(len(t.scripts) > 0, 0, simple(ruleLine(rules.StripScript, t.scripts...)))
 	offer(true, 0, simple(ruleLine(rules.LowercasePath)))
 	offer(t.hasCase(rules.UnicodeNFC.String()), 0, simple(ruleLine(rules.UnicodeNFC)))
 	offer(true, 0, simple(ruleLine(rules.RepairLinks)))
@@ -93,17 +94,22 @@ func (t *trial) slashHabit() (usual, other string) {
 	return "remove", "add"
 }
 
-// scripts returns index.php, and the first few other scripts that the site names at its top level.
-func (t *trial) scripts() []string {
-	const most = 4
+// findScripts returns the scripts that may serve the whole site: index.php and
+// the first few others that the site names at its top level, if they give the home page.
+func (t *trial) findScripts(ctx context.Context) []string {
+	const most = 6
 	names := []string{"index.php"}
 	for _, l := range t.Links {
-		name, _, _ := strings.Cut(l.URL.Path()[1:], "/")
+		name := firstFolder(l.URL.Path())[1:]
 		if path.Ext(name) == ".php" && report.IsToken(name) && !slices.Contains(names, name) && len(names) < most {
 			names = append(names, name)
 		}
 	}
-	return names
+	home := t.open(ctx, nil, t.Home).response
+	return slices.DeleteFunc(names, func(name string) bool {
+		r := t.open(ctx, nil, withTarget(t.Home, "/"+name)).response
+		return home == nil || r == nil || !r.OK() || t.CatchAlls.Of(ctx, r) != nil || !t.showsSame(ctx, home, r)
+	})
 }
 
 // parameterCandidates hides parameters and never redirects them away, since a page's scripts may read them.
@@ -132,7 +138,10 @@ func (t *trial) parameterCandidates() []candidate {
 			all = append(all, candidate{forms: []draft{{l, actionLine(l.rule, "rewrite", why)}}})
 		}
 	}
-	if c, applies := t.sortCandidate(); applies && inForce&rules.SortParams == 0 {
+	if inForce&rules.SortParams != 0 {
+		return all
+	}
+	if c, applies := t.sortCandidate(); applies {
 		all = append(all, c)
 	}
 	return all
@@ -158,24 +167,23 @@ var sortsInPlace = actionLine(rules.SortParams, "rewrite", "your links and forms
 // sortCandidate redirects only where the site's own links are sorted. The server does not
 // verify this rule, and the links behind a login may have any order.
 func (t *trial) sortCandidate() (c candidate, applies bool) {
-	var several []*Link
-	for i, l := range t.Links {
-		if l.Kind != Asset && len(OwnPairs(l.URL)) > 1 {
-			several = append(several, &t.Links[i])
-		}
-	}
+	const mostPatterns = 3
+	several := t.linksWhere(func(l *Link) bool { return l.Kind != Asset && len(OwnPairs(l.URL)) > 1 })
 	var scoped draft
 	for _, pattern := range t.patternsFor(several) {
 		l := ruleLine(rules.SortParams)
 		l.pattern = pattern
 		scoped = append(scoped, l)
 	}
-	if len(scoped) > 0 && len(scoped) <= maxPatterns {
+	if len(scoped) > 0 && len(scoped) <= mostPatterns {
 		c.forms = []draft{scoped}
 	}
 	// Our own shuffled requests are no reason to rewrite the site's links.
 	if hasTwoOrders(several) || t.Traffic != nil && orderChoice.balance(t.Traffic.queries.pages).both > 0 {
 		c.forms = append(c.forms, draft{ruleLine(rules.SortParams), sortsInPlace})
+	}
+	if len(c.forms) == 0 && len(several) > 0 {
+		t.leaveOut(rules.SortParams.String(), "no page was seen with its parameters in two orders")
 	}
 	return c, len(c.forms) > 0
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -27,6 +28,8 @@ type duplicate struct {
 	spelling string
 	// opens reports that it opens a copy of the page. Otherwise it is a misspelling: it is missing, or takes several redirects.
 	opens bool
+	// isTagged reports a copy at another path whose tag names the page.
+	isTagged bool
 	// onlyIfOpen reports an address that nobody would type, so that it matters only as a copy.
 	onlyIfOpen bool
 }
@@ -44,10 +47,11 @@ func (t *trial) gatherCases(ctx context.Context) {
 	web.Each(ctx, possible, func(c duplicate) standing { return t.standingOf(ctx, policy, c) }, func(c duplicate, s standing) {
 		t.bar.Step()
 		c.opens = s == opensCopy
+		c.isTagged = c.opens && t.isTagged(ctx, c)
 		switch {
 		case s == opensCopy, s == goesAstray && !c.onlyIfOpen:
 			t.cases = append(t.cases, c)
-		case s == otherPage && (c.from.Host != c.to.Host || c.from.Scheme != c.to.Scheme):
+		case s == otherPage && (c.spelling == "www" || c.spelling == "http"):
 			// The server verifies a path, but not that a host's twin is the same site.
 			t.Links = append(t.Links, Link{URL: c.from, Status: http.StatusOK})
 		}
@@ -67,7 +71,6 @@ func (t *trial) possibleCases() []duplicate {
 			cases = append(cases, duplicate{from: l.URL, to: *l.Tag, onlyIfOpen: true})
 		}
 	}
-	scripts := t.scripts()
 	for i, u := range t.Sample {
 		for _, s := range Spellings {
 			if !s.OfSite || i < SitePages {
@@ -83,8 +86,8 @@ func (t *trial) possibleCases() []duplicate {
 		for _, s := range slips {
 			cases = append(cases, duplicate{from: s.Respell(u), to: u, spelling: s.Name})
 		}
-		for _, script := range scripts {
-			cases = append(cases, duplicate{from: withTarget(u, "/"+script+u.Target), to: u, onlyIfOpen: true})
+		for _, script := range t.scripts {
+			cases = append(cases, duplicate{from: withTarget(u, "/"+script+u.Target), to: u})
 		}
 	}
 	return cases
@@ -129,6 +132,11 @@ func (t *trial) standingOf(ctx context.Context, policy *rules.Policy, c duplicat
 	return otherPage
 }
 
+func (t *trial) isTagged(ctx context.Context, c duplicate) bool {
+	r, err := t.get(ctx, c.from)
+	return err == nil && r.IsHTML() && weburl.Respell(c.from).Path() != weburl.Respell(c.to).Path() && r.Head().Names(c.to)
+}
+
 func (t *trial) hasCase(spelling string) bool {
 	return slices.ContainsFunc(t.cases, func(c duplicate) bool { return c.spelling == spelling })
 }
@@ -152,6 +160,9 @@ func (t *trial) closedCases(ctx context.Context, d draft) []closedCase {
 		return got.rules | wanted.rules
 	}, func(c duplicate, fired rules.Set) {
 		t.bar.Step()
+		if fired != 0 && c.isTagged {
+			fired |= rules.FollowCanonical // it would close this copy alone, and closes others that no rule foresees
+		}
 		if fired != 0 {
 			closed = append(closed, closedCase{c, fired})
 		}

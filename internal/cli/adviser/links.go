@@ -127,7 +127,13 @@ func (t *trial) changesPage(ctx context.Context, l *Link, before, after visit) b
 	if _, isStub := refreshTarget(before.response); isStub && after.rules&rules.FollowCanonical != 0 {
 		return false // a browser ends there today too
 	}
-	return !t.showsSame(ctx, before.response, after.response)
+	if t.showsSame(ctx, before.response, after.response) {
+		return false
+	}
+	// A page whose text differs from one visit to the next is known by its title.
+	again, err := t.site.Get(ctx, before.served, 1)
+	isUnsteady := err == nil && again.IsHTML() && !t.showsSame(ctx, before.response, again)
+	return !isUnsteady || !after.response.OK() || after.response.Head().Title != again.Head().Title
 }
 
 // describeHarm gives the reason why a line is left out.
@@ -145,7 +151,7 @@ func describeHarm(links []*Link, harmed map[*Link]harm) string {
 // shown returns a target for a comment or a reason.
 func shown(u canon.URL) string {
 	if secret.MayBeIn(u.Target) {
-		return "one that looks secret"
+		return "an address that looks secret"
 	}
 	return inComment.Replace(fmt.Sprintf("%.100s", u.Target))
 }

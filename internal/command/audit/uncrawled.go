@@ -68,8 +68,12 @@ func (a *audit) lookPastNoFollow(ctx context.Context, wanted int) (pages []canon
 	room := min(2*wanted, a.MaxPages-a.pages)
 	for i := 0; i < min(room, len(a.uncrawled.behindNoFollow)) && len(pages) < wanted && ctx.Err() == nil; i++ {
 		l := a.uncrawled.behindNoFollow[i]
-		r, err := a.get(ctx, l.URL)
-		if err != nil || a.nodes[l.URL] != nil {
+		if a.nodes[l.URL] != nil {
+			continue
+		}
+		// The trial does not keep this response, since a page that was never rendered before may differ from later copies.
+		r, err := a.fetch(ctx, l.URL)
+		if err != nil {
 			continue
 		}
 		l.Status = r.Status
