@@ -2,10 +2,10 @@ package page
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // Content is what an HTML page shows.
@@ -16,45 +16,58 @@ type Content struct {
 	HasScript, HasPassword bool
 }
 
-var (
-	unshownElements = []string{"script", "style", "noscript", "template", "title"}
-	besideMainText  = []string{"nav", "aside", "header", "footer"}
-)
+// isLeftOut reports whether an element's text is not shown, or stands beside the main text.
+func isLeftOut(element atom.Atom) bool {
+	switch element {
+	case atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Title, atom.Nav, atom.Aside, atom.Header, atom.Footer:
+		return true
+	}
+	return false
+}
 
 // Content reads a whole HTML body.
 func (r *Response) Content() Content {
 	var content Content
-	var bodyWords, mainWords []string
-	var inSkipped, inMain int // how many such elements are open
-	z := html.NewTokenizer(bytes.NewReader(r.Body))
-	for z.Next() != html.ErrorToken {
-		token := z.Token()
-		if token.Type == html.TextToken && inSkipped <= 0 {
-			words := strings.Fields(token.Data)
-			bodyWords = append(bodyWords, words...)
-			if inMain > 0 {
-				mainWords = append(mainWords, words...)
-			}
+	var bodyText, mainText []byte
+	var inLeftOut, inMain int // how many such elements are open
+	m := markup{rest: r.Body}
+	for text, t := range m.all() {
+		if inLeftOut <= 0 && inMain > 0 {
+			mainText = appendWords(mainText, text)
+		} else if inLeftOut <= 0 && len(mainText) == 0 {
+			bodyText = appendWords(bodyText, text)
 		}
 		step := 1
-		if token.Type == html.EndTagToken {
+		if t.isEnd {
 			step = -1
-		} else if token.Type != html.StartTagToken && token.Type != html.SelfClosingTagToken {
-			continue
 		}
-		content.HasScript = content.HasScript || token.Data == "script"
-		content.HasPassword = content.HasPassword || token.Data == "input" && strings.EqualFold(attribute(token, "type"), "password")
-		if token.Data == "main" {
+		content.HasScript = content.HasScript || t.element == atom.Script
+		content.HasPassword = content.HasPassword || t.element == atom.Input && strings.EqualFold(t.attribute("type"), "password")
+		if t.element == atom.Main {
 			inMain += step
-		} else if slices.Contains(unshownElements, token.Data) || slices.Contains(besideMainText, token.Data) {
-			inSkipped += step
+		} else if isLeftOut(t.element) {
+			inLeftOut += step
 		}
 	}
-	if len(mainWords) == 0 {
-		mainWords = bodyWords
+	if len(mainText) == 0 {
+		mainText = bodyText
 	}
-	content.MainText = strings.Join(mainWords, " ")
+	content.MainText = string(mainText)
 	return content
+}
+
+// appendWords adds the words of an escaped text, with one blank before each but the very first.
+func appendWords(all, text []byte) []byte {
+	if bytes.IndexByte(text, '&') >= 0 {
+		text = []byte(html.UnescapeString(string(text)))
+	}
+	for word := range bytes.FieldsSeq(text) {
+		if len(all) > 0 {
+			all = append(all, ' ')
+		}
+		all = append(all, word...)
+	}
+	return all
 }
 
 // IsShell reports whether the page leaves nearly all that it shows to its scripts.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
@@ -58,91 +58,84 @@ var (
 	styleURL   = regexp.MustCompile(`(?:url\(\s*["']?|@import\s+["'])([^"')\s]+)`)
 	moduleURL  = regexp.MustCompile(`\b(?:import|from)\s*\(?\s*["'](\.\.?/[^"']+)`)
 	assetRels  = []string{"stylesheet", "icon", "preload", "modulepreload", "manifest", "apple-touch-icon"}
-	assetTags  = []string{"img", "script", "source", "video", "audio", "track", "embed", "input", "object", "image", "use"}
-	anchorTags = []string{"a", "area", "iframe", "frame"}
+	assetTags  = []atom.Atom{atom.Img, atom.Script, atom.Source, atom.Video, atom.Audio, atom.Track, atom.Embed, atom.Input, atom.Object, atom.Image}
+	anchorTags = []atom.Atom{atom.A, atom.Area, atom.Iframe, atom.Frame}
 )
 
 // ParseDocument reads the links of an HTML body.
 func ParseDocument(body []byte) Document {
 	var d Document
-	z := html.NewTokenizer(bytes.NewReader(body))
-	var inside string
-	for {
-		switch z.Next() {
-		case html.ErrorToken:
-			return d
-		case html.StartTagToken, html.SelfClosingTagToken:
-			tag := z.Token()
-			inside = tag.Data
-			if inside == "noscript" {
-				z.NextIsNotRawText()
-			}
-			d.addTag(tag)
-		case html.EndTagToken:
-			inside = ""
-		case html.TextToken:
-			switch inside {
-			case "style":
-				d.addMatches(styleURL, string(z.Text()))
-			case "script":
-				d.addMatches(moduleURL, string(z.Text()))
-			}
+	var inside atom.Atom
+	m := markup{rest: body}
+	for text, t := range m.all() {
+		switch {
+		case inside == atom.Style:
+			d.addStyle(text)
+		case inside == atom.Script && bytes.Contains(text, []byte("./")):
+			d.addMatches(moduleURL, string(text))
+		}
+		inside = 0
+		if !t.isEnd {
+			inside = t.element
+			d.addTag(t)
+		}
+		if inside == atom.Noscript {
+			m.rawUntil = 0 // a browser without scripts loads what it holds
 		}
 	}
+	return d
 }
 
-func attribute(tag html.Token, name string) string {
-	for _, a := range tag.Attr {
-		if a.Key == name {
-			return a.Val
-		}
-	}
-	return ""
-}
-
-func (d *Document) addTag(tag html.Token) {
+func (d *Document) addTag(t tag) {
 	kind := Other
 	switch {
-	case tag.Data == "base":
+	case t.element == atom.Base:
 		if d.Base == "" {
-			d.Base = attribute(tag, "href")
+			d.Base = t.attribute("href")
 		}
 		return
-	case tag.Data == "meta":
-		content := attribute(tag, "content")
-		if name := strings.ToLower(attribute(tag, "name")); name == "robots" || name == "googlebot" {
-			d.addRobots(content)
+	case t.element == atom.Meta:
+		if name := strings.ToLower(t.attribute("name")); name == "robots" || name == "googlebot" {
+			d.addRobots(t.attribute("content"))
 		}
-		if strings.EqualFold(attribute(tag, "http-equiv"), "refresh") {
-			d.addRefresh(content)
+		if strings.EqualFold(t.attribute("http-equiv"), "refresh") {
+			d.addRefresh(t.attribute("content"))
 		}
-	case tag.Data == "link":
-		for rel := range strings.FieldsSeq(strings.ToLower(attribute(tag, "rel"))) {
-			d.addRelation(rel, attribute(tag, "href"), attribute(tag, "hreflang"))
+	case t.element == atom.Link:
+		for rel := range strings.FieldsSeq(strings.ToLower(t.attribute("rel"))) {
+			d.addRelation(rel, t.attribute("href"), t.attribute("hreflang"))
 			if slices.Contains(assetRels, rel) {
 				kind = Asset
 			}
 		}
-	case slices.Contains(assetTags, tag.Data):
+	case slices.Contains(assetTags, t.element), bytes.EqualFold(t.name, []byte("use")): // SVG's
 		kind = Asset
-	case slices.Contains(anchorTags, tag.Data):
+	case slices.Contains(anchorTags, t.element):
 		kind = Anchor
 	}
-	for _, a := range tag.Attr {
-		switch a.Key {
+	for name, value := range t.attributes() {
+		var room [16]byte
+		switch string(appendLower(room[:0], name)) {
 		case "href", "src", "poster", "action", "xlink:href":
-			d.Links = append(d.Links, Link{a.Val, kind})
+			d.Links = append(d.Links, Link{unescapeValue(value), kind})
 		case "data":
-			if tag.Data == "object" {
-				d.Links = append(d.Links, Link{a.Val, Asset})
+			if t.element == atom.Object {
+				d.Links = append(d.Links, Link{unescapeValue(value), Asset})
 			}
 		case "background":
-			d.Links = append(d.Links, Link{a.Val, Asset})
+			d.Links = append(d.Links, Link{unescapeValue(value), Asset})
 		case "srcset", "imagesrcset":
-			d.addSourceSet(a.Val)
+			d.addSourceSet(unescapeValue(value))
 		case "style":
-			d.addMatches(styleURL, a.Val)
+			d.addStyle([]byte(unescapeValue(value)))
 		}
+	}
+}
+
+// addStyle spares most style sheets the slow search for their links.
+func (d *Document) addStyle(text []byte) {
+	if bytes.Contains(text, []byte("url(")) || bytes.Contains(text, []byte("@import")) {
+		d.addMatches(styleURL, string(text))
 	}
 }
 

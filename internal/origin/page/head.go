@@ -1,14 +1,13 @@
 package page
 
 import (
-	"bytes"
 	"io"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
-	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -31,7 +30,11 @@ type Head struct {
 
 // Head reads the head of a body, which may be only its start. Where there is no
 // canonical tag, the Link header counts.
-func (r *Response) Head() Head { return readHead(r.URL, r.Header, bytes.NewReader(r.Body)) }
+func (r *Response) Head() Head {
+	var tags headTags
+	tags.read(&markup{rest: r.Body[:min(len(r.Body), MaxHead)]})
+	return tags.head(r.URL, r.Header)
+}
 
 // Names reports whether the canonical tag names the path of u on its site, in any spelling.
 func (h Head) Names(u canon.URL) bool {
@@ -41,39 +44,96 @@ func (h Head) Names(u canon.URL) bool {
 // HeadReader reads the head of a body while that is being written. It decodes
 // each byte once, and stops at the end of the head.
 type HeadReader struct {
+	url    canon.URL
+	header http.Header
+	tags   headTags
+	markup markup
+	// buffer holds the decoded bytes that are not read yet, and waitFor how many it needs before another try.
+	buffer  *[]byte
+	waitFor int
+	seen    int
+	// feed is nil for a body that is not encoded.
 	feed *feed
-	head Head
 }
+
+var headBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // NewHeadReader starts to read the response for u that has this header. The caller must call [HeadReader.End].
 func NewHeadReader(u canon.URL, header http.Header) *HeadReader {
-	h := &HeadReader{}
-	h.feed = newFeed(header.Get("Content-Encoding"), func(body io.Reader) { h.head = readHead(u, header, body) })
+	h := &HeadReader{url: u, header: header, buffer: headBuffers.Get().(*[]byte)}
+	if encoding := header.Get("Content-Encoding"); encoding != "" {
+		h.feed = newFeed(encoding, h.readDecoded)
+	}
 	return h
 }
 
 // Write takes the next bytes, and reports whether the head goes on past them.
-func (h *HeadReader) Write(p []byte) (wantsMore bool) { return h.feed.write(p) }
+func (h *HeadReader) Write(p []byte) (wantsMore bool) {
+	if h.feed != nil {
+		return h.feed.write(p)
+	}
+	*h.buffer = append(*h.buffer, p...)
+	return h.readBuffer(len(p))
+}
+
+func (h *HeadReader) readDecoded(body io.Reader) {
+	const piece = 16 << 10
+	for wantsMore := true; wantsMore; {
+		buffer := slices.Grow(*h.buffer, piece)
+		n, err := body.Read(buffer[len(buffer) : len(buffer)+piece])
+		*h.buffer = buffer[:len(buffer)+n]
+		wantsMore = h.readBuffer(n) && err == nil
+	}
+}
+
+// readBuffer reads the whole tags in the buffer, to which so many bytes have been added, and keeps the rest.
+func (h *HeadReader) readBuffer(added int) (wantsMore bool) {
+	h.seen += added
+	if len(*h.buffer) < h.waitFor {
+		return h.seen < MaxHead
+	}
+	h.markup.rest = *h.buffer
+	isWhole := h.tags.read(&h.markup)
+	*h.buffer = append((*h.buffer)[:0], h.markup.rest...)
+	// A long script that comes in tiny pieces must not be searched again for each.
+	h.waitFor = len(*h.buffer) + len(*h.buffer)/1024
+	return !isWhole && h.seen < MaxHead
+}
 
 // Size returns about how many bytes the reader holds.
-func (h *HeadReader) Size() int { return h.feed.decoderSize }
+func (h *HeadReader) Size() int {
+	if h.feed == nil {
+		return cap(*h.buffer)
+	}
+	return cap(*h.buffer) + h.feed.decoderSize
+}
 
 // End returns the head as far as it has been written.
 func (h *HeadReader) End() Head {
-	h.feed.end()
-	return h.head
+	if h.feed != nil {
+		h.feed.end()
+	}
+	if !h.tags.isWhole {
+		h.markup.rest = *h.buffer
+		h.tags.read(&h.markup)
+	}
+	*h.buffer = (*h.buffer)[:0]
+	headBuffers.Put(h.buffer)
+	return h.tags.head(h.url, h.header)
 }
 
 // headTags holds the first of each thing that a head says, as it was written.
-type headTags struct{ title, base, canonical, refresh string }
+type headTags struct {
+	title, base, canonical, refresh string
+	isWhole                         bool
+}
 
-func readHead(u canon.URL, header http.Header, body io.Reader) Head {
-	tags := readHeadTags(io.LimitReader(body, MaxHead))
-	head := Head{Title: tags.title}
-	if tags.canonical == "" {
-		tags.base, tags.canonical = "", CanonicalHeader(header)
+func (t headTags) head(u canon.URL, header http.Header) Head {
+	head := Head{Title: t.title}
+	if t.canonical == "" {
+		t.base, t.canonical = "", CanonicalHeader(header)
 	}
-	base, _ := weburl.Resolve(u, tags.base)
+	base, _ := weburl.Resolve(u, t.base)
 	resolve := func(href string) canon.URL {
 		named, ok := weburl.Resolve(base, href)
 		if !ok || href == "" {
@@ -82,69 +142,48 @@ func readHead(u canon.URL, header http.Header, body io.Reader) Head {
 		named.Target, _ = canon.Escape.Target(named.Target)
 		return named
 	}
-	head.Canonical = resolve(tags.canonical)
+	head.Canonical = resolve(t.canonical)
 	// A refresh to a place within a page says more than the tag does.
-	isToWholePage := tags.refresh != "" && !strings.Contains(tags.refresh, "#")
-	head.IsStub = isToWholePage && head.Canonical.Host != "" && resolve(tags.refresh) == head.Canonical
+	isToWholePage := t.refresh != "" && !strings.Contains(t.refresh, "#")
+	head.IsStub = isToWholePage && head.Canonical.Host != "" && resolve(t.refresh) == head.Canonical
 	return head
-}
-
-func readHeadTags(body io.Reader) (tags headTags) {
-	z := html.NewTokenizer(body)
-	for {
-		kind := z.Next()
-		if kind == html.ErrorToken {
-			return tags
-		}
-		name, _ := z.TagName()
-		element := atom.Lookup(name)
-		switch {
-		case kind == html.EndTagToken && element == atom.Head, element == atom.Body:
-			return tags
-		case kind == html.StartTagToken || kind == html.SelfClosingTagToken:
-			tags.add(element, z)
-		}
-	}
 }
 
 // instantRefresh takes the content of a <meta refresh> that waits no time.
 var instantRefresh = regexp.MustCompile(`^\s*0+\s*[;,]`)
 
-// add takes a start tag whose name has been read.
-func (t *headTags) add(element atom.Atom, z *html.Tokenizer) {
-	switch {
-	case element == atom.Title && t.title == "":
-		if z.Next() == html.TextToken {
-			t.title = strings.Join(strings.Fields(string(z.Text())), " ")
+// read takes the whole tags that are left, and reports whether the head has ended.
+func (t *headTags) read(m *markup) bool {
+	for !t.isWhole {
+		text, next, found := m.next()
+		if !found {
+			break
 		}
-	case element == atom.Base && t.base == "":
-		href, _ := twoAttributes(z, "href", "")
-		t.base = string(href)
-	case element == atom.Link && t.canonical == "":
-		rel, href := twoAttributes(z, "rel", "href")
-		if slices.ContainsFunc(bytes.Fields(rel), func(word []byte) bool { return bytes.EqualFold(word, []byte("canonical")) }) {
-			t.canonical = string(href)
-		}
-	case element == atom.Meta && t.refresh == "":
-		name, content := twoAttributes(z, "http-equiv", "content")
-		if bytes.EqualFold(name, []byte("refresh")) && instantRefresh.Match(content) {
-			if m := refreshTarget.FindSubmatch(content); m != nil {
-				t.refresh = string(m[1])
-			}
-		}
+		t.add(text, next)
 	}
+	return t.isWhole
 }
 
-// twoAttributes returns the values of two attributes of the current tag. They last until the next token.
-func twoAttributes(z *html.Tokenizer, firstName, secondName string) (first, second []byte) {
-	for more := true; more; {
-		var name, value []byte
-		name, value, more = z.TagAttr()
-		if first == nil && string(name) == firstName {
-			first = value
-		} else if second == nil && string(name) == secondName {
-			second = value
+func (t *headTags) add(textBefore []byte, next tag) {
+	switch element := next.element; {
+	case next.isEnd && element == atom.Head, element == atom.Body:
+		t.isWhole = true
+	case next.isEnd:
+		if element == atom.Title && t.title == "" {
+			t.title = string(appendWords(nil, textBefore))
+		}
+	case element == atom.Base && t.base == "":
+		t.base = next.attribute("href")
+	case element == atom.Link && t.canonical == "":
+		for rel := range strings.FieldsSeq(next.attribute("rel")) {
+			if strings.EqualFold(rel, "canonical") {
+				t.canonical = next.attribute("href")
+			}
+		}
+	case element == atom.Meta && t.refresh == "" && strings.EqualFold(next.attribute("http-equiv"), "refresh"):
+		content := next.attribute("content")
+		if m := refreshTarget.FindStringSubmatch(content); m != nil && instantRefresh.MatchString(content) {
+			t.refresh = m[1]
 		}
 	}
-	return first, second
 }

@@ -224,17 +224,39 @@ func (h *Response) Write(p []byte) (int, error) {
 // take holds as much of a piece as may be held, and asks the judge.
 func (h *Response) take(p []byte) (taken int, choice Choice) {
 	taken = min(len(p), MaxBody-len(h.Body))
-	var allowed bool
-	h.Body, allowed = h.claim.append(h.Body, p[:taken], h.sizeBesideBody())
+	// The first piece is often all that a judge needs, so it is copied only once it is to be kept.
+	isBorrowed, allowed := len(h.Body) == 0, true
+	if isBorrowed {
+		h.Body = p[:taken]
+	} else {
+		h.Body, allowed = h.claim.append(h.Body, p[:taken], h.sizeBesideBody())
+	}
 	if !allowed {
 		return 0, Release
 	}
 	h.Full = taken < len(p)
 	choice = h.judge(h)
-	if choice == Keep && (h.Full || !h.claim.growTo(cap(h.Body)+h.sizeBesideBody())) {
+	switch {
+	case choice == Drop:
+		h.Body = nil
+	case choice == Keep && h.Full:
+		choice = Release
+	case choice == Keep && !h.keep(isBorrowed):
 		choice = Release
 	}
 	return taken, choice
+}
+
+// keep reports whether the limit on memory lets the body be held on.
+func (h *Response) keep(isBorrowed bool) bool {
+	if !isBorrowed {
+		return h.claim.growTo(cap(h.Body) + h.sizeBesideBody())
+	}
+	body, allowed := h.claim.append(nil, h.Body, h.sizeBesideBody())
+	if allowed {
+		h.Body = body
+	}
+	return allowed
 }
 
 // release sends what was held, and lets the rest pass. A write that fails shows again in the next.
@@ -283,13 +305,19 @@ func (h *Response) giveUp() {
 	}
 }
 
+// pieceSize holds the head of most pages.
+const pieceSize = 16 << 10
+
+var pieces = sync.Pool{New: func() any { return new([pieceSize]byte) }}
+
 // ReadFrom leaves the rest of a real file to the client's writer, which may use sendfile.
 func (h *Response) ReadFrom(r io.Reader) (total int64, err error) {
 	for !h.isPassing() {
-		const piece = 8 << 10
-		copied, err := io.Copy(onlyWriter{h}, io.LimitReader(r, piece))
+		piece := pieces.Get().(*[pieceSize]byte)
+		copied, err := io.CopyBuffer(onlyWriter{h}, io.LimitReader(r, pieceSize), piece[:])
+		pieces.Put(piece)
 		total += copied
-		if err != nil || copied < piece {
+		if err != nil || copied < pieceSize {
 			return total, err
 		}
 	}

@@ -42,8 +42,9 @@ func TestAHeldResponseIsSentWholeOrLeavesNoTrace(t *testing.T) {
 	}
 
 	h, client = held(1<<20, keep)
+	before := client.Header().Clone()
 	_ = h.Run(writing("page"))
-	h.Discard(http.Header{})
+	h.Discard(before)
 	h.Close()
 	if client.Body.Len() > 0 || len(client.Header()) != 1 || h.claim.Memory.Used() != 0 {
 		t.Errorf("left %q, %v and %d bytes", client.Body, client.Header(), h.claim.Memory.Used())
