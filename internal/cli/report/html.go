@@ -61,7 +61,7 @@ var severityNouns = map[finding.Severity]string{finding.Error: "error", finding.
 // WriteHTML writes the report as one page that loads nothing.
 func (d *Document) WriteHTML(w io.Writer) error {
 	filled, err := template.New("").Funcs(template.FuncMap{
-		"safe": Safe, "linked": linked, "breakable": breakable, "peak": peak, "isWide": isWide, "subject": subjectColumn,
+		"safe": Safe, "code": withQuietComments, "linked": linked, "breakable": breakable, "peak": peak, "isWide": isWide, "subject": subjectColumn,
 		"count":      func(n int) string { return Count(n).Text },
 		"where":      func(f finding.Finding) string { return Text(where(&f)...).Text },
 		"otherCases": func(f finding.Finding) string { return Text(otherCases(&f, len(f.Examples))...).Text },
@@ -141,6 +141,9 @@ func isWide(c Cell) bool { return len(c.Text) > 24 }
 
 // subjectColumn returns the first column that has wide cells, or -1. On a phone it gets a line of its own.
 func subjectColumn(s Section) int {
+	if len(s.Columns) == 2 && s.Rows[0][1].IsNumber {
+		return -1 // one number fits beside any text
+	}
 	for column := range s.Columns {
 		if slices.ContainsFunc(s.Rows, func(row []Cell) bool { return isWide(row[column]) }) {
 			return column

@@ -24,6 +24,13 @@ func linked(text string) template.HTML {
 // breakable returns text as HTML in which long addresses wrap between their parts.
 func breakable(text string) template.HTML { return markUp(Safe(text), withBreaks) }
 
+var comment = regexp.MustCompile(`(?m)(?:^|[ \t])#.*`)
+
+// withQuietComments returns a Caddyfile block as HTML in which the comments are paler than the options.
+func withQuietComments(block string) template.HTML {
+	return template.HTML(comment.ReplaceAllString(html.EscapeString(block), `<span class="quiet">$0</span>`))
+}
+
 func markUp(text string, escape func(word string) string) template.HTML {
 	return template.HTML(wordsAndSpaces.ReplaceAllStringFunc(text, escape))
 }

@@ -93,7 +93,7 @@ function setUpFindings(section) {
   const groups = [...section.querySelectorAll("article")].map(card => ({
     card, list: new List(card, card.querySelector(".cases"), foldedCases, card.firstElementChild.textContent),
   }));
-  section.querySelector("input").addEventListener("input", event => {
+  section.querySelector("input")?.addEventListener("input", event => {
     for (const { card, list } of groups) card.hidden = list.filter(event.target.value) === 0;
     section.querySelector("nav")?.toggleAttribute("hidden", event.target.value !== "");
     section.querySelector("#no-findings").hidden = groups.some(({ card }) => !card.hidden);

@@ -23,8 +23,11 @@ func Document(r *livereport.Report) *report.Document {
 	}
 	return &report.Document{
 		Title: "Report of a running server", Outcome: outcome(r), Findings: conflicts(r), Advice: conflictAdvice,
-		Scope:   []report.Figure{{Label: "Since", Value: r.Since.UTC().Format("2006-01-02 15:04 UTC")}},
-		Figures: []report.Figure{{Label: "Probes", Value: report.Count(r.Probes).Text}},
+		Scope: []report.Figure{{Label: "Since", Value: r.Since.UTC().Format("2006-01-02 15:04 UTC")}},
+		Figures: []report.Figure{
+			{Label: "Requests", Value: report.Count(sum(r.Requests)).Text}, {Label: "Conflicts", Value: report.Count(sum(r.Conflicts)).Text},
+			{Label: "Probes", Value: report.Count(r.Probes).Text},
+		},
 		Sections: []report.Section{
 			counts("Actions", "Action", r.Requests), counts("Rules", "Rule and action", byRule),
 			counts("Conflicts", "Kind", r.Conflicts), counts("Unverified", "Reason", r.Unverified),
@@ -37,7 +40,7 @@ func Document(r *livereport.Report) *report.Document {
 }
 
 func counts(title, label string, by map[string]int64) report.Section {
-	s := report.Section{Title: title, Columns: []string{label, "Requests"}}
+	s := report.Section{Title: title, Columns: []string{label, "Requests"}, Chart: true}
 	for _, name := range slices.SortedFunc(maps.Keys(by), func(a, b string) int { return cmp.Or(cmp.Compare(by[b], by[a]), cmp.Compare(a, b)) }) {
 		if by[name] > 0 {
 			s.Add(report.Text(name), report.Count(by[name]))
@@ -70,12 +73,15 @@ func routeLines(routes []livereport.Route) string {
 	return text.String()
 }
 
-// outcome says what the handler has done, and in shadow mode what it would have done.
-func outcome(r *livereport.Report) string {
-	var total int64
-	for _, n := range r.Requests {
+func sum(counts map[string]int64) (total int64) {
+	for _, n := range counts {
 		total += n
 	}
+	return total
+}
+
+// outcome says what the handler has done, and in shadow mode what it would have done.
+func outcome(r *livereport.Report) string {
 	deeds := func(prefix string) string {
 		var parts []string
 		for _, deed := range [][2]string{{"redirect", "redirected"}, {"rewrite", "rewritten"}, {"reject", "rejected"}, {"refuse", "refused"}} {
@@ -83,9 +89,9 @@ func outcome(r *livereport.Report) string {
 				parts = append(parts, deed[1]+" "+report.Count(n).Text)
 			}
 		}
-		return strings.Join(parts, ", ")
+		return strings.Join(parts, " and ")
 	}
-	text := fmt.Sprintf("Of %s, the handler has %s.", report.Plural(total, "request"), cmp.Or(deeds(""), "changed none"))
+	text := fmt.Sprintf("Of %s, the handler has %s.", report.Plural(sum(r.Requests), "request"), cmp.Or(deeds(""), "changed none"))
 	if inShadow := deeds("would_"); inShadow != "" {
 		text += " Out of shadow mode it would have " + inShadow + "."
 	}

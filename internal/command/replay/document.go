@@ -47,10 +47,9 @@ var findingAdvice = map[string]finding.Advice{
 // Document lays the result out. The configuration's name is empty if there was none.
 func (r *Result) Document(logs []string, config string) *report.Document {
 	d := &report.Document{
-		Title:    "Replay of " + baseNames(logs),
-		Outcome:  r.outcome(),
-		Examined: []report.Figure{{Label: "Logs", Value: firstNames(logs)}},
-		Scope:    r.scope(config), Figures: r.figures(), Findings: r.Findings, Advice: findingAdvice,
+		Title:   "Replay of " + baseNames(logs),
+		Outcome: r.outcome(),
+		Scope:   r.scope(config), Figures: r.figures(), Findings: r.Findings, Advice: findingAdvice,
 		BlockTitle: "Caddyfile lines that the traffic suggests", Block: r.Caddyfile, BlockIsFirst: true,
 		Sections: []report.Section{
 			r.redirectsSection(), r.timeSection(), r.ruleChart("Rewrites by rule", r.RewritesByRule), r.statusSection(), r.keysSection(),
@@ -70,17 +69,9 @@ func (r *Result) Document(logs []string, config string) *report.Document {
 	return d
 }
 
-// firstNames joins the first few names.
-func firstNames(names []string) string {
-	const most = 3
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
-
 // baseNames names the logs without their folders, which mean nothing to someone who is sent the report.
 func baseNames(logs []string) string {
+	const most = 3
 	var names []string
 	for _, name := range logs {
 		if name == "-" {
@@ -88,7 +79,10 @@ func baseNames(logs []string) string {
 		}
 		names = append(names, filepath.Base(name))
 	}
-	return firstNames(names)
+	if len(logs) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(logs)-most)
+	}
+	return strings.Join(names, ", ")
 }
 
 // outcome is the trial's if there was one, and otherwise what the logs show.
