@@ -70,12 +70,15 @@ func (t *trial) candidates() []candidate {
 // other one. Both are empty if no page shows a habit.
 func (t *trial) slashHabit() (usual, other string) {
 	// Each count is for the slash if it is above 0. A later one only breaks a tie.
-	var ownPages, holders, allPages, seen int
+	var ownPages, holders, allPages int
+	seen := map[string]bool{}
 	for _, l := range t.Links {
 		p := strings.TrimSuffix(l.URL.Path(), "index.html")
-		if l.Kind != Page || l.Tag != nil || p == "/" || IsFile(p) {
+		isPage := l.Kind == Page || l.Kind == CatchAll && l.IsOwn // an app's pages all look like the catch-all
+		if !isPage || l.Tag != nil || p == "/" || IsFile(p) || seen[p] {
 			continue
 		}
+		seen[p] = true
 		vote := -1
 		if strings.HasSuffix(p, "/") {
 			vote = 1
@@ -83,10 +86,10 @@ func (t *trial) slashHabit() (usual, other string) {
 		if l.IsOwn {
 			ownPages += vote
 		}
-		holders, allPages, seen = holders+vote*l.Holders, allPages+vote, seen+1
+		holders, allPages = holders+vote*l.Holders, allPages+vote
 	}
 	switch {
-	case seen == 0:
+	case len(seen) == 0:
 		return "", ""
 	case cmp.Or(ownPages, holders, allPages) >= 0:
 		return "add", "remove"

@@ -75,7 +75,7 @@ func (t *trial) harmTo(ctx context.Context, policy *rules.Policy, l *Link) harm 
 	d := policy.Decide(l.request())
 	// repair_links leaves a path alone that has a page of its own, and logs no conflict.
 	declaresOther := d.Action == rules.Redirect && d.Rules&^(rules.RepairLinks|policy.Rewriting()) != 0
-	isAnswered := l.Status/100 != 3 && l.Status != http.StatusNotFound && l.Status != http.StatusGone && l.Kind != CatchAll
+	isAnswered := l.Status/100 != 3 && l.Status != http.StatusNotFound && l.Status != http.StatusGone
 	if declaresOther && isAnswered && !t.mayRedirect(l, d.URL, d.Rules) {
 		return harm{contradicted, d.Rules}
 	}

@@ -184,7 +184,7 @@ func TestAPagerIsNoFilter(t *testing.T) {
 func TestAnAppsGuardIsInShadow(t *testing.T) {
 	t.Parallel()
 	r := auditOf(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		writeHTML(w, "<div id=app></div><script>start()</script>")
+		writeHTML(w, "<div id=app></div><script>start()</script>%s", linksTo("/users/7/", "/users/8/", "/help"))
 	}))
 	wantBlock(t, r, "rule guard shadow guard {")
 }
