@@ -138,7 +138,7 @@ func (t *trial) parameterCandidates() []candidate {
 	const why = "the address keeps them, for scripts to read"
 	for _, l := range []line{ruleLine(rules.DropDefaults, t.params.defaults...), ruleLine(rules.DropEmpty, t.params.empties...)} {
 		if len(l.args) > 0 && inForce&l.rule == 0 {
-			all = append(all, candidate{forms: []draft{{l, actionLine(l.rule, "rewrite", why)}}})
+			all = append(all, candidate{forms: []draft{{l, actionLine(l.rule, "rewrite", why)}}, exceptions: []string{"off"}})
 		}
 	}
 	if inForce&rules.SortParams != 0 {

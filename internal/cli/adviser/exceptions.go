@@ -39,16 +39,27 @@ func (t *trial) fit(ctx context.Context, form draft, exceptions []string) (fitte
 			reason = describeHarm(links, harmed)
 		}
 		patterns := t.patternsFor(links)
-		if round == len(exceptions) || len(patterns) > maxPatterns || 2*len(pathsOf(links)) > len(t.pagePaths()) && rule != rules.TrailingSlash {
+		// Only trailing_slash has a second direction for the other half of a site.
+		suitsFewPages := 2*len(pathsOf(links)) > len(t.pagePaths()) && rule != rules.TrailingSlash
+		// A value that is no default on one page may be none on pages that were not seen.
+		isNoDefault := rule&(rules.DropDefaults|rules.DropEmpty) != 0 && slices.ContainsFunc(links, func(l *Link) bool { return harmed[l].severity == changed })
+		if round == len(exceptions) || len(patterns) > maxPatterns || suitsFewPages || isNoDefault {
 			return nil, reason
 		}
 		for _, pattern := range patterns {
 			fitted = slices.DeleteFunc(fitted, func(l line) bool { return l.pattern == pattern && l.rule == rule })
 			exception := ruleLine(rule, exceptions[round])
-			exception.pattern, exception.isException, exception.comment = pattern, true, "your own links here need it"
+			exception.pattern, exception.isException, exception.comment = pattern, true, describeException(links, harmed)
 			fitted = append(fitted, exception)
 		}
 	}
+}
+
+func describeException(links []*Link, harmed map[*Link]harm) string {
+	if slices.ContainsFunc(links, func(l *Link) bool { return harmed[l].severity != unproven }) {
+		return "your own links here need it"
+	}
+	return "your links here could not be tried"
 }
 
 // fitSpellingRules holds back the default rules where the site's own links go against them.
@@ -189,13 +200,13 @@ func (t *trial) patternsFor(links []*Link) []string {
 }
 
 // cover returns patterns for the wanted paths, which lie in a folder together with all the others.
-// No pattern holds a segment that looks secret, or that is a hash.
+// No pattern holds a segment that is a long token or a hash.
 func cover(folder string, wanted, all []string, oneIn int) []string {
-	if len(wanted) == 1 && !secret.MayBeIn(wanted[0]) {
+	if len(wanted) == 1 && !secret.In(wanted[0]) {
 		return []string{literal(wanted[0])}
 	}
 	wantedIn, allIn := byNextSegment(folder, wanted), byNextSegment(folder, all)
-	holdsSecret := slices.ContainsFunc(slices.Collect(maps.Keys(wantedIn)), secret.MayBeIn)
+	holdsSecret := slices.ContainsFunc(slices.Collect(maps.Keys(wantedIn)), secret.In)
 	if holdsSecret || folder != "" && len(wantedIn) > 1 && oneIn*len(wanted) >= len(all) {
 		return []string{literal(folder) + "/*"}
 	}

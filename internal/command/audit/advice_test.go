@@ -124,6 +124,19 @@ func TestOnlyParametersThatChangeNothingAreHidden(t *testing.T) {
 	}
 }
 
+func TestAnEmptySearchIsFoundThroughItsForm(t *testing.T) {
+	t.Parallel()
+	pages := lenient("/list")
+	r := auditOf(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		pages(w, r)
+		fmt.Fprint(w, `<form action=/list><input name=q></form><form method=post action=/list><input name=password></form>`)
+	}))
+	wantBlock(t, r, "drop_empty q rule drop_empty rewrite")
+	if got := effects(r); got != "q:unknown" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCopiesUnderAnIdleParameterAreOneFindingAndNoPages(t *testing.T) {
 	t.Parallel()
 	r := auditOf(t, lenient("/a?ref=x", "/a?ref=y", "/b?ref=x", "/b", "/c?ref=x"))

@@ -126,6 +126,7 @@ func (c *Census) add(l *link) {
 
 func (a *audit) recordLinks(n *node, v *visit, isWorthFollowing linkFilter) {
 	inTrap := a.checkRepeats(n)
+	a.noteForms(&v.document)
 	for i := range v.links {
 		l := &v.links[i]
 		a.result.Census.add(l)

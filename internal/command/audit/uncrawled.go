@@ -86,6 +86,7 @@ func (a *audit) lookPastNoFollow(ctx context.Context, wanted int) (pages []canon
 		}
 		l.Kind = adviser.Page
 		d := readDocument(r)
+		a.noteForms(&d)
 		if named := asRequested(d.canonicalAt(l.URL)); d.Canonical != "" && named != l.URL {
 			l.Tag = &named
 		} else {
