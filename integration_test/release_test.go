@@ -20,9 +20,12 @@ type facts map[string]bool
 
 func (f facts) add(format string, args ...any) { f[fmt.Sprintf(format, args...)] = true }
 
-// Each file in testdata/release holds facts that were recorded from commit b153b46.
-// A version may add facts, and must keep those. To record a release, name its
-// binary and its source:
+// releases names the commits that were released. Each has a folder in testdata/release.
+var releases = []string{"b153b46", "2bb2f50"}
+
+// A release's folder holds facts that were recorded from it. A version may add facts, and
+// must keep those. To record a release, add it to the list with an options.Caddyfile that
+// has its new options, and name its binary and its source:
 //
 //	RECORD_BINARY=/path/to/caddy RECORD_SOURCE=/path/to/clone go test -run TestWhatWasReleasedStays
 func TestWhatWasReleasedStays(t *testing.T) {
@@ -42,20 +45,26 @@ func TestWhatWasReleasedStays(t *testing.T) {
 		"server":   observeServer,
 	} {
 		t.Run(name, func(t *testing.T) {
-			observed, record := facts{}, filepath.Join("testdata", "release", name+".txt")
+			observed := facts{}
 			observe(t, observed)
 			if recording {
-				write(t, record, strings.Join(slices.Sorted(maps.Keys(observed)), "\n")+"\n")
+				write(t, recordOf(releases[len(releases)-1], name+".txt"), strings.Join(slices.Sorted(maps.Keys(observed)), "\n")+"\n")
 			}
-			released := strings.Split(strings.TrimSpace(string(must(os.ReadFile(record)))), "\n")
-			equal(t, record+" has facts", len(released) > 40, true)
-			for _, fact := range released {
-				if !observed[fact] {
-					t.Errorf("no longer true: %s", fact)
+			for _, release := range releases {
+				released := strings.Split(strings.TrimSpace(string(must(os.ReadFile(recordOf(release, name+".txt"))))), "\n")
+				equal(t, release+" has facts", len(released) > 40, true)
+				for _, fact := range released {
+					if !observed[fact] {
+						t.Errorf("true in %s, and no longer: %s", release, fact)
+					}
 				}
 			}
 		})
 	}
+}
+
+func recordOf(release, name string) string {
+	return filepath.Join("testdata", "release", release, name)
 }
 
 // walkJSON calls leaf with the path and the text of each value that holds no other.
@@ -108,9 +117,20 @@ func jsonType(value string) string {
 	return "a number"
 }
 
-// observeOptions adapts a Caddyfile with every option, and loads the JSON again.
 func observeOptions(t *testing.T, f facts) {
-	adapted := finish(t, caddyCommand(t, "adapt", "--config", "testdata/release/options.Caddyfile", "--adapter", "caddyfile")).stdout
+	for _, release := range releases {
+		observeCaddyfile(t, f, recordOf(release, "options.Caddyfile"))
+	}
+	for module := range strings.Lines(finish(t, caddyCommand(t, "list-modules")).stdout) {
+		if strings.Contains(module, "canonical") {
+			f.add("module %s", strings.TrimSpace(module))
+		}
+	}
+}
+
+// observeCaddyfile adapts a Caddyfile with every option, and loads the JSON again.
+func observeCaddyfile(t *testing.T, f facts, path string) {
+	adapted := finish(t, caddyCommand(t, "adapt", "--config", path, "--adapter", "caddyfile")).stdout
 	handler := regexp.MustCompile(`^.*?\.routes\[(\d)\]\.handle\[0\]\.routes\[0\]\.handle\[0\]`)
 	walkJSON("", json.RawMessage(adapted), func(path, value string) {
 		if handler.MatchString(path) {
@@ -119,18 +139,17 @@ func observeOptions(t *testing.T, f facts) {
 	})
 	const sitemap = "<urlset><url><loc>https://example.com/</loc></url></urlset>"
 	cmd := caddyCommand(t, "validate", "--config", "caddy.json")
-	cmd.Dir = folder(t, map[string]string{"caddy.json": adapted, "routes.txt": "/a", "a.xml": sitemap, "b.xml": sitemap})
-	f.add("validating the JSON exits with %d", finish(t, cmd).code)
-	for module := range strings.Lines(finish(t, caddyCommand(t, "list-modules")).stdout) {
-		if strings.Contains(module, "canonical") {
-			f.add("module %s", strings.TrimSpace(module))
-		}
-	}
+	cmd.Dir = folder(t, map[string]string{
+		"caddy.json": adapted, "routes.txt": "/a", "a.xml": sitemap, "b.xml": sitemap, "sitemap.xml": sitemap, "_redirects": "/a /b", "moved.csv": "/c,/d",
+	})
+	o := finish(t, cmd)
+	equal(t, "validating "+path+": "+o.stderr, o.code, 0)
+	f.add("validating the JSON exits with %d", o.code)
 }
 
 func observeFlags(t *testing.T, f facts) {
 	flagLine := regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)(?: (\w+))?  .*?(\(default .*\))?$`)
-	for _, command := range []string{"explain", "replay", "report", "dedupe", "sitemap check", "sitemap build", "audit"} {
+	for _, command := range []string{"explain", "replay", "report", "dedupe", "sitemap check", "sitemap build", "audit", "compare", "routes", "redirects check", "version"} {
 		help := canonical(t, append(strings.Fields(command), "--help")...).stdout
 		for _, m := range flagLine.FindAllStringSubmatch(help, -1) {
 			shorthand, name, takesValue, fallback := m[1], m[2], m[3] != "", m[4]
@@ -193,6 +212,8 @@ func observeCommands(t *testing.T, f facts) {
 		"access.log": releasedLog(),
 		"list.txt":   "http://example.com/a\nhttp://example.com//a\nno URL\n",
 		"good.xml":   releasedPages["/sitemap.xml"],
+		"_redirects": "/old /older\n/older /a\n/a/* /b 200\n",
+		"cycle.csv":  "/a,/b\n/b,/a\n",
 		"bad.xml":    "<urlset><url><loc>no URL</loc></url>",
 	})
 	for _, command := range []string{
@@ -206,6 +227,9 @@ func observeCommands(t *testing.T, f facts) {
 		"sitemap build --base http://example.com/ --out out list.txt",
 		"audit http://example.com/ NETWORK",
 		"explain", "explain no-URL", "replay missing.log", "dedupe missing.txt", "sitemap check missing.xml", "sitemap build list.txt", "audit no-URL",
+		"compare --sitemap good.xml --log access.log", "routes access.log", "version",
+		"redirects check _redirects", "redirects check cycle.csv", "redirects check _redirects --against http://example.com NETWORK",
+		"compare", "routes missing.log", "redirects check missing.csv",
 		"dedupe --no-such-flag", "no-such-command",
 	} {
 		args := strings.Replace(command, "NETWORK", "--rate 1000 --connect-to "+site.address, 1)
@@ -213,8 +237,8 @@ func observeCommands(t *testing.T, f facts) {
 		cmd.Dir = dir
 		o := finish(t, cmd)
 		f.add("%s exits with %d", command, o.code)
-		if o.stdout != "" {
-			f.addKeys(strings.Join(strings.Fields(command)[:2], " "), o.stdout)
+		if words := strings.Fields(command); o.stdout != "" {
+			f.addKeys(strings.Join(words[:min(2, len(words))], " "), o.stdout)
 		}
 	}
 }

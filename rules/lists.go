@@ -6,6 +6,7 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/listed"
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 // Lists reads the files that the options redirects and listed_form name. This
@@ -143,7 +144,7 @@ func (p *Policy) mayHaveMoved(b *block, host, path, query string, isPlain bool) 
 	}
 	spelling := moved.Spelling{Path: path, Query: query, Key: p.sourceKeyIn(b, path, isPlain)}
 	if table.NamesHosts() {
-		spelling.Host = moved.HostName(host)
+		spelling.Host = weburl.HostName(host)
 	}
 	return table.Matches(spelling)
 }

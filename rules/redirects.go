@@ -10,6 +10,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 // maxChain is how many lines a request may meet. More count as a cycle.
@@ -118,8 +119,8 @@ func (p *Policy) Cycle(u canon.URL) []Move {
 	return chain[max(0, slices.IndexFunc(chain, func(m Move) bool { return m.Source == last })):]
 }
 
-// lastMove returns the end of a request's chain, for a caller that cannot ask
-// the origin. Only a folder's error page is taken to yield. A cycle has no end.
+// lastMove returns the end of a request's chain, or nil for a cycle. It cannot ask the
+// origin whether a line yields, so it assumes that none does but a folder's error page.
 func (p *Policy) lastMove(r *Request) *Move {
 	chain := p.Moves(*r)
 	if len(chain) > 0 && chain[len(chain)-1].errorPage {
@@ -135,9 +136,8 @@ func isTemporary(status int) bool {
 	return status == http.StatusFound || status == http.StatusSeeOther || status == http.StatusTemporaryRedirect
 }
 
-// follow returns the lines that a request meets, without their decisions, and
-// whether they go on too long, make a target too long, or come back to a URL
-// through lines of which none yields.
+// follow returns the lines that a request meets, without their decisions. The chain is
+// endless if it has too many lines, if a target grows too long, or if it is a cycle of forced lines.
 func (p *Policy) follow(r *Request) (chain []Move, endless bool) {
 	if p.lists == nil || p.Active()&^r.Skip&Redirects == 0 || !hasURL(r.URL) || p.rejectsSlash(r.URL, p.Active()&^r.Skip) {
 		return nil, false
@@ -173,7 +173,7 @@ func (p *Policy) isExemptFrom(r Request, m *Move) bool {
 		delete(r.Header, "Origin")
 	}
 	reason := p.Exemption(r)
-	return reason != "" && reason != "well_known" // firstLine has judged that one
+	return reason != "" && reason != "well_known" // under /.well-known, firstLine finds only the lines that apply there
 }
 
 // isOpenToExplicitLines reports whether an exempt URL is one that an explicit line may
@@ -182,8 +182,8 @@ func (p *Policy) isOpenToExplicitLines(u canon.URL) bool {
 	return p.urlExemption(u) == "well_known" && !isACMEChallenge(u.Path()) && !p.except.Match(spell(u.Path())) && !p.isSigned(u.Query())
 }
 
-// nextLine returns the line that a URL meets, now or once the other rules have
-// moved it: a line that spares a URL as its own target may not spare that form.
+// nextLine returns the line that a URL meets. A line skips a URL that is its own target.
+// The other rules may then move that URL to a form which the line does take, so that form is tried too.
 func (p *Policy) nextLine(u canon.URL, source Source) (Move, bool) {
 	canonical := p.matchedForm(u, source)
 	if canonical.badHost {
@@ -196,8 +196,8 @@ func (p *Policy) nextLine(u canon.URL, source Source) (Move, bool) {
 	return m, found
 }
 
-// firstLine returns the first line that a URL matches, and is not the target of.
-// It also reports whether a line may have spared the URL as its target.
+// firstLine returns the first line whose source matches a URL. It skips a line whose
+// target is that URL already, and spared reports that it may have skipped one.
 func (p *Policy) firstLine(u, canonical canon.URL, source Source) (m Move, found, spared bool) {
 	request := moved.Request{Asked: p.spelling(u), Scheme: u.Scheme}
 	request.Canonical = request.Asked
@@ -228,16 +228,16 @@ func (p *Policy) firstLine(u, canonical canon.URL, source Source) (m Move, found
 	return Move{}, false, spared
 }
 
-// matchedForm returns the form in which a URL is matched besides its own. It
-// takes no notice of skipped rules, so that a chain is the same whatever the
-// origin has said of its shapes.
+// matchedForm returns a URL's canonical form, which sources are matched against as well
+// as the URL itself. It applies skipped rules too, so that a request meets the same
+// lines whether or not the origin lets its path change shape.
 func (p *Policy) matchedForm(u canon.URL, source Source) form {
 	return p.apply(u, p.Active()&^IgnoreParams|Spelling, setting{source: source})
 }
 
 func (p *Policy) spelling(u canon.URL) moved.Spelling {
 	path, query, _ := strings.Cut(spell(u.Target), "?")
-	return moved.Spelling{Host: moved.HostName(u.Host), Path: path, Query: query, Key: p.sourceKey(path)}
+	return moved.Spelling{Host: weburl.HostName(u.Host), Path: path, Query: query, Key: p.sourceKey(path)}
 }
 
 func (p *Policy) newMove(table *moved.Table, line *moved.Match, u, canonical canon.URL) Move {
@@ -272,7 +272,7 @@ func (p *Policy) isOwnHost(table *moved.Table, host, askedHost string) bool {
 		return false
 	}
 	site := withWWW(name, false)
-	return site == withWWW(moved.HostName(askedHost), false) || site == withWWW(p.hostName, false) ||
+	return site == withWWW(weburl.HostName(askedHost), false) || site == withWWW(p.hostName, false) ||
 		table.NamesHost(name) || table.NamesHost(p.sourceHost(name))
 }
 
@@ -283,7 +283,7 @@ func (p *Policy) isOwnTarget(m *Move, source Source) bool {
 		return false
 	}
 	from, to := m.Canonical, p.matchedForm(m.Target, source).url
-	if from.Target != to.Target || from.Scheme != to.Scheme && to.Scheme == "https" || moved.HostName(from.Host) != moved.HostName(to.Host) {
+	if from.Target != to.Target || from.Scheme != to.Scheme && to.Scheme == "https" || weburl.HostName(from.Host) != weburl.HostName(to.Host) {
 		return false
 	}
 	path := spell(m.Source.Path())
@@ -305,13 +305,13 @@ func (p *Policy) redirectMoved(r *Request, m *Move, actions actions) Decision {
 	}
 	to.fired |= Redirects
 	if m.Target.Host != r.URL.Host {
-		arrival.Source = FromClient // the line's port is no proxy's
+		arrival.Source = FromClient // a port that the line names must be kept, even behind a proxy
 	}
 	arrival.URL = r.URL
 	return p.redirectTo(&arrival, &to)
 }
 
-// rewriteMoved serves a move's target in place. Rules that redirect the request come first.
+// rewriteMoved returns the rewrite to a move's target. If another rule redirects the request, it returns that redirect.
 func (p *Policy) rewriteMoved(r Request, m *Move, actions actions) Decision {
 	s := r.setting()
 	r.Skip |= Redirects | Shape

@@ -6,6 +6,7 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -30,7 +31,7 @@ func (c *check) reportUnreached() {
 
 func (c *check) whyNotReached(u *unreached, leftOut *moved.Table) string {
 	url := u.request.URL
-	spelling := moved.Spelling{Host: moved.HostName(url.Host), Path: url.Path(), Query: url.Query(), Key: strings.TrimRight(url.Path(), "/")}
+	spelling := moved.Spelling{Host: weburl.HostName(url.Host), Path: url.Path(), Query: url.Query(), Key: strings.TrimRight(url.Path(), "/")}
 	shield, isShielded := leftOut.Find(&moved.Request{Asked: spelling, Canonical: spelling, Scheme: url.Scheme}, 0)
 	switch exemption := c.policy.Exemption(u.request); {
 	case len(u.chain) > 0 && strings.Contains(u.line.Source, "/:"):

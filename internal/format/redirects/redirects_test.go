@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 // read returns each line as "source target status", with "?" after one that yields.
@@ -108,7 +109,7 @@ func FuzzRead(f *testing.F) {
 		for _, line := range lines {
 			examples, _ := moved.Examples(line)
 			for _, u := range examples {
-				s := moved.Spelling{Host: moved.HostName(u.Host), Path: u.Path(), Query: u.Query(), Key: trimSlash(u.Path())}
+				s := moved.Spelling{Host: weburl.HostName(u.Host), Path: u.Path(), Query: u.Query(), Key: trimSlash(u.Path())}
 				m, found := table.Find(&moved.Request{Asked: s, Canonical: s}, 0)
 				if found && m.Status < 400 && (m.Target == "" || strings.ContainsFunc(m.Target, func(c rune) bool { return c <= ' ' || c > '~' })) {
 					t.Fatalf("%s leads to %q", u, m.Target)

@@ -90,7 +90,7 @@ func (t *tableReader) isCutShort(line moved.Line) bool {
 		return false
 	}
 	u := examples[0]
-	s := moved.Spelling{Host: t.folding.Host(moved.HostName(u.Host)), Path: u.Path(), Query: u.Query(), Key: t.folding.Path(u.Path())}
+	s := moved.Spelling{Host: t.folding.Host(weburl.HostName(u.Host)), Path: u.Path(), Query: u.Query(), Key: t.folding.Path(u.Path())}
 	old, found := t.previous.Find(&moved.Request{Asked: s, Canonical: s, Scheme: u.Scheme}, 0)
 	return found && old.Template != line.Target && strings.HasPrefix(old.Template, line.Target)
 }
@@ -131,7 +131,7 @@ func cycleFrom(policy *rules.Policy, table *moved.Table, sourceHost, target stri
 		return policy.Cycle(canon.URL{Scheme: "https", Host: sourceHost, Target: target})
 	}
 	u, _ := canon.Parse(target) // the table has parsed it before
-	if !weburl.SameSite(u.Host, sourceHost) && !table.NamesHost(moved.HostName(u.Host)) {
+	if !weburl.SameSite(u.Host, sourceHost) && !table.NamesHost(weburl.HostName(u.Host)) {
 		return nil // it leaves the site
 	}
 	return policy.Cycle(u)

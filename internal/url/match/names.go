@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
@@ -24,13 +23,10 @@ type Names struct {
 // ParseNames reads names, prefixes such as "utm_*" and presets such as "preset:tracking".
 func ParseNames(list []string) (Names, error) {
 	if len(list) == 1 && list[0] == "preset:tracking" {
-		return trackingNames()
+		return *trackingNames(), nil
 	}
 	return newNames(list)
 }
-
-// trackingNames is shared, since it is the longest list and most sites have it.
-var trackingNames = sync.OnceValues(func() (Names, error) { return newNames([]string{"preset:tracking"}) })
 
 func newNames(list []string) (Names, error) {
 	n := Names{exact: map[string]bool{}}

@@ -29,13 +29,17 @@ var campaignNames = strings.Fields(`
 	utm_source_platform utm_creative_format utm_marketing_tactic
 	mtm_campaign mtm_cid mtm_content mtm_group mtm_keyword mtm_medium mtm_placement mtm_source`)
 
-var trackingParams = sync.OnceValue(func() *Names { return new(MustNames("preset:tracking")) })
+// trackingNames is shared, since it is the longest list and most sites have it.
+var trackingNames = sync.OnceValue(func() *Names {
+	names, _ := newNames([]string{"preset:tracking"}) // the presets are valid
+	return &names
+})
 
 // HasOtherThanTracking reports whether a query has a parameter that may change a page.
 // That is what it means, throughout the module, for a request to have a query.
 func HasOtherThanTracking(query string) bool {
 	for pair := range strings.SplitSeq(query, "&") {
-		if pair != "" && !trackingParams().Has(Name(pair)) {
+		if pair != "" && !trackingNames().Has(Name(pair)) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/nfc"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 // MaxPatterns is how many lines of a table may have a variable or a query in their source.
@@ -97,7 +98,7 @@ func SourceOnly(line Line) Line {
 
 func (b *Builder) add(e entry, parsed parsedLine) error {
 	e.isHTTP = parsed.source.Scheme == "http"
-	host := HostName(parsed.source.Host)
+	host := weburl.HostName(parsed.source.Host)
 	p := parsed.pattern
 	if p == nil {
 		path := parsed.source.Path()

@@ -9,6 +9,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 // pattern is a line whose source has variables or a query.
@@ -136,7 +137,7 @@ func (p *pattern) setTarget(target string, source template) error {
 		})
 	}
 	if u, err := canon.Parse(target); err == nil {
-		p.origin, p.targetHost = u.Scheme+"://"+u.Host, HostName(u.Host)
+		p.origin, p.targetHost = u.Scheme+"://"+u.Host, weburl.HostName(u.Host)
 	}
 	rest, fragment, _ := strings.Cut(target[len(p.origin):], "#")
 	path, _, _ := strings.Cut(rest, "?")

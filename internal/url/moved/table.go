@@ -6,7 +6,6 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
 // notFound is the status 404. This package does without net/http.
@@ -67,13 +66,6 @@ type Match struct {
 	// NamesPath marks a source that has no variable in its path, or that names a
 	// service under /.well-known, as "/.well-known/webfinger*" does.
 	NamesPath bool
-}
-
-// HostName returns a host as sources are matched: in lower case, and without
-// its port or trailing dot.
-func HostName(host string) string {
-	name, _ := urlbyte.SplitHostPort(host)
-	return strings.ToLower(strings.TrimRight(name, "."))
 }
 
 // NamesHosts reports whether any source names a host.
