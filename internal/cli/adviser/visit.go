@@ -129,13 +129,20 @@ func cookiesOf(r *page.Response) map[string]string {
 	return values
 }
 
+// HaveSameText reports whether two HTML pages have the same status, title and main text.
+func HaveSameText(a, b *page.Response) bool {
+	if a.Status != b.Status || !a.IsHTML() || !b.IsHTML() || a.Head().Title != b.Head().Title {
+		return false
+	}
+	text := a.Content().MainText
+	return text != "" && text == b.Content().MainText
+}
+
 // showsSame reports whether a reader would take two responses for one page: they
 // are identical, or have the same title and main text.
 func (t *trial) showsSame(ctx context.Context, a, b *page.Response) bool {
-	if a != b && a.Status == b.Status && a.IsHTML() && b.IsHTML() && a.Head().Title == b.Head().Title {
-		if text := a.Content().MainText; text != "" && text == b.Content().MainText {
-			return true
-		}
+	if a == b || HaveSameText(a, b) {
+		return true
 	}
 	// A feed or an API's answer that quotes its address is read by programs, to which each byte may matter.
 	if a.OK() && !a.IsHTML() && !bytes.Equal(a.Body, b.Body) {
@@ -156,7 +163,7 @@ func (t *trial) compile(d draft) (*rules.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return policy.WithLists(sitemapPaths(t.Evidence.Listed))
+	return policy.WithLists(sitemapPaths(t.Listed))
 }
 
 // sitemapPaths is the [rules.Lists] of a trial: listed_form gets what the site's sitemaps list, and no page has moved.

@@ -137,6 +137,19 @@ func TestAnEmptySearchIsFoundThroughItsForm(t *testing.T) {
 	}
 }
 
+func TestAPageThatCopiesCampaignTagsIntoItsLinksIsStillADuplicate(t *testing.T) {
+	t.Parallel()
+	pages := lenient("/a", "/b")
+	r := auditOf(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		pages(w, r)
+		fmt.Fprintf(w, `<link rel=alternate href="/print?from=%x">`, r.URL.RawQuery)
+	}))
+	i := slices.IndexFunc(r.Entrances, func(e Entrance) bool { return e.Spelling == "tracking_params" })
+	if e := r.Entrances[i]; e.Tried != 3 || e.Duplicate != 3 {
+		t.Errorf("got %+v", e)
+	}
+}
+
 func TestCopiesUnderAnIdleParameterAreOneFindingAndNoPages(t *testing.T) {
 	t.Parallel()
 	r := auditOf(t, lenient("/a?ref=x", "/a?ref=y", "/b?ref=x", "/b", "/c?ref=x"))

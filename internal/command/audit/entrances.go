@@ -95,7 +95,12 @@ func (a *audit) opensUnderAnyName(ctx context.Context, own *page.Response) bool 
 
 func (a *audit) try(ctx context.Context, own *page.Response, t attempt) attempt {
 	t.trail = web.Follow(ctx, a.get, t.url)
-	t.same = own.OK() && t.trail.First/100 == 2 && page.Compare(own, t.trail.Response, func() *page.Response {
+	if !own.OK() || t.trail.First/100 != 2 {
+		return t
+	}
+	// A page may copy campaign tags into any of its links, and is no other page for that.
+	onlyAddsTags := t.url.Path() == own.URL.Path() && tracking.Count(t.url.Query()) > tracking.Count(own.URL.Query())
+	t.same = onlyAddsTags && adviser.HaveSameText(own, t.trail.Response) || page.Compare(own, t.trail.Response, func() *page.Response {
 		again, _ := a.site.Get(ctx, own.URL, 1)
 		return again
 	}) == page.Same

@@ -58,6 +58,6 @@ func (m *missingPages) list() []Missing {
 // finding sums up the list, which is not empty.
 func (m *missingPages) finding(list []Missing) finding.Finding {
 	return finding.Finding{Code: "missing_pages", Severity: finding.Warning, URL: list[0].URL, Page: list[0].Referrer,
-		Message: fmt.Sprintf("%s got 404 or 410, and %s of them were for this address: redirect the pages that have moved, and correct the links to the others",
-			report.Plural(m.requests, "request"), report.Count(list[0].Hits).Text)}
+		Message: fmt.Sprintf("is the most asked-for missing page, with %s of %s that got 404 or 410: redirect it, or correct the links to it",
+			report.Count(list[0].Hits).Text, report.Plural(m.requests, "request"))}
 }
