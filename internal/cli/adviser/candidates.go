@@ -170,7 +170,6 @@ var sortsInPlace = actionLine(rules.SortParams, "rewrite", "your links and forms
 // sortCandidate redirects only where the site's own links are sorted. The server does not
 // verify this rule, and the links behind a login may have any order.
 func (t *trial) sortCandidate() (c candidate, applies bool) {
-	const mostPatterns = 3
 	several := t.linksWhere(func(l *Link) bool { return l.Kind != Asset && len(OwnPairs(l.URL)) > 1 })
 	var scoped draft
 	for _, pattern := range t.patternsFor(several) {
@@ -178,7 +177,7 @@ func (t *trial) sortCandidate() (c candidate, applies bool) {
 		l.pattern = pattern
 		scoped = append(scoped, l)
 	}
-	if len(scoped) > 0 && len(scoped) <= mostPatterns {
+	if len(scoped) > 0 && len(scoped) <= fewPatterns {
 		c.forms = []draft{scoped}
 	}
 	// Our own shuffled requests are no reason to rewrite the site's links.

@@ -18,7 +18,8 @@ import (
 )
 
 // maxPatterns is how many exceptions a rule may have. One that needs more does not suit the site.
-const maxPatterns = 12
+// A parameter rule may have only a few.
+const maxPatterns, fewPatterns = 12, 3
 
 // fit returns the draft with a form's lines, and with path blocks for the links that those would harm.
 // If that cannot be done it returns the reason.
@@ -39,11 +40,7 @@ func (t *trial) fit(ctx context.Context, form draft, exceptions []string) (fitte
 			reason = describeHarm(links, harmed)
 		}
 		patterns := t.patternsFor(links)
-		// Only trailing_slash has a second direction for the other half of a site.
-		suitsFewPages := 2*len(pathsOf(links)) > len(t.pagePaths()) && rule != rules.TrailingSlash
-		// A value that is no default on one page may be none on pages that were not seen.
-		isNoDefault := rule&(rules.DropDefaults|rules.DropEmpty) != 0 && slices.ContainsFunc(links, func(l *Link) bool { return harmed[l].severity == changed })
-		if round == len(exceptions) || len(patterns) > maxPatterns || suitsFewPages || isNoDefault {
+		if round == len(exceptions) || !t.isWorthExceptions(rule, links, harmed, len(patterns)) {
 			return nil, reason
 		}
 		for _, pattern := range patterns {
@@ -53,6 +50,18 @@ func (t *trial) fit(ctx context.Context, form draft, exceptions []string) (fitte
 			fitted = append(fitted, exception)
 		}
 	}
+}
+
+// isWorthExceptions reports whether a rule that harms some links still suits the rest of the site.
+func (t *trial) isWorthExceptions(rule rules.Set, links []*Link, harmed map[*Link]harm, patterns int) bool {
+	switch rule {
+	case rules.DropDefaults, rules.DropEmpty:
+		// These gain little, and a value that is no default on one page may be none on pages that were not seen.
+		return patterns <= fewPatterns && !slices.ContainsFunc(links, func(l *Link) bool { return harmed[l].severity == changed })
+	case rules.TrailingSlash:
+		return patterns <= maxPatterns // it has a second direction for the other half of a site
+	}
+	return patterns <= maxPatterns && 2*len(pathsOf(links)) <= len(t.pagePaths())
 }
 
 func describeException(links []*Link, harmed map[*Link]harm) string {
@@ -202,11 +211,11 @@ func (t *trial) patternsFor(links []*Link) []string {
 // cover returns patterns for the wanted paths, which lie in a folder together with all the others.
 // No pattern holds a segment that is a long token or a hash.
 func cover(folder string, wanted, all []string, oneIn int) []string {
-	if len(wanted) == 1 && !secret.In(wanted[0]) {
+	if len(wanted) == 1 && !holdsToken(wanted[0]) {
 		return []string{literal(wanted[0])}
 	}
 	wantedIn, allIn := byNextSegment(folder, wanted), byNextSegment(folder, all)
-	holdsSecret := slices.ContainsFunc(slices.Collect(maps.Keys(wantedIn)), secret.In)
+	holdsSecret := slices.ContainsFunc(slices.Collect(maps.Keys(wantedIn)), holdsToken)
 	if holdsSecret || folder != "" && len(wantedIn) > 1 && oneIn*len(wanted) >= len(all) {
 		return []string{literal(folder) + "/*"}
 	}
@@ -215,6 +224,11 @@ func cover(folder string, wanted, all []string, oneIn int) []string {
 		patterns = append(patterns, cover(inner, wantedIn[inner], allIn[inner], oneIn)...)
 	}
 	return patterns
+}
+
+// holdsToken leaves out long names in CamelCase, which only look like a token.
+func holdsToken(path string) bool {
+	return secret.In(path) && strings.ContainsAny(urlbyte.Decode(path), "0123456789")
 }
 
 // byNextSegment groups the paths in a folder by the folder that is one segment longer.

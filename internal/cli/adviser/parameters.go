@@ -63,8 +63,8 @@ type use struct {
 type nameResult struct {
 	// same and differ hold the uses whose page is identical without the pair, and those whose page is not.
 	same, differ []use
-	// selected is a case in which the name alone selects a page that has an address without a query, or nil.
-	selected *duplicate
+	// selected holds, for each path, a case in which the name alone selects a page that has an address without a query.
+	selected []duplicate
 }
 
 // studyParameters requests pages with and without each parameter that was seen.
@@ -133,8 +133,11 @@ func (t *trial) studyName(ctx context.Context, name string, all []use) (r nameRe
 		}
 	}
 	for _, u := range uses {
-		if len(r.differ) > 0 && r.selected == nil {
-			r.selected = t.selectedBy(ctx, u)
+		if len(r.differ) == 0 || slices.ContainsFunc(r.selected, func(c duplicate) bool { return c.from.Path() == u.url.Path() }) {
+			continue
+		}
+		if c := t.selectedBy(ctx, u); c != nil {
+			r.selected = append(r.selected, *c)
 		}
 	}
 	return r
@@ -199,8 +202,8 @@ func (s *parameterStudy) add(p *Parameter, r nameResult) {
 	case p.Effect == None:
 		s.idle = append(s.idle, p.Name)
 		return
-	case r.selected != nil:
-		s.selectors, s.cases = append(s.selectors, p.Name), append(s.cases, *r.selected)
+	case len(r.selected) > 0:
+		s.selectors, s.cases = append(s.selectors, p.Name), append(s.cases, r.selected...)
 	}
 	s.addDefaults(p.Name, r)
 }
