@@ -132,15 +132,24 @@ func (t *trial) studyName(ctx context.Context, name string, all []use) (r nameRe
 			r.differ = append(r.differ, u)
 		}
 	}
-	for _, u := range uses {
-		if len(r.differ) == 0 || slices.ContainsFunc(r.selected, func(c duplicate) bool { return c.from.Path() == u.url.Path() }) {
-			continue
-		}
-		if c := t.selectedBy(ctx, u); c != nil {
-			r.selected = append(r.selected, *c)
-		}
+	if len(r.differ) > 0 {
+		r.selected = t.selections(ctx, uses)
 	}
 	return r
+}
+
+// selections looks for a pair that selects a page, and tries that pair on each path of the uses.
+func (t *trial) selections(ctx context.Context, uses []use) (cases []duplicate) {
+	selecting := slices.IndexFunc(uses, func(u use) bool { return t.selectedBy(ctx, u) != nil })
+	if selecting < 0 {
+		return nil
+	}
+	for _, u := range uses {
+		if c := t.selectedBy(ctx, use{u.url, uses[selecting].pair}); c != nil && !slices.Contains(cases, *c) {
+			cases = append(cases, *c)
+		}
+	}
+	return cases
 }
 
 // varied chooses uses of which each brings a new value or a new path, those with a new value first.
