@@ -5,6 +5,8 @@ package caddymodule
 
 import (
 	"net/http"
+	"sync/atomic"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -20,7 +22,8 @@ func init() { caddy.RegisterModule(Handler{}) }
 type Handler struct {
 	rules.Config
 
-	engine *edge.Engine
+	// engine holds nil once the handler has been retired.
+	engine *atomic.Pointer[edge.Engine]
 }
 
 // CaddyModule returns the module's description.
@@ -41,26 +44,40 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	if err := registerMetrics(ctx.GetMetricsRegistry()); err != nil {
 		return err
 	}
-	h.engine, err = edge.New(policy, &server{ctx: ctx, handler: h}, process, ctx.Logger())
+	engine, err := edge.New(policy, &server{ctx: ctx, handler: h}, process, ctx.Logger())
 	if err != nil {
 		return err
 	}
-	running.add(h.engine)
+	h.engine = new(atomic.Pointer[edge.Engine])
+	h.engine.Store(engine)
+	running.add(engine)
 	return nil
 }
 
-// Cleanup frees the cache. Requests may still be in flight.
+// lastRequestsTime is how long after a reload a request may still reach the old handler, on a connection that is closing.
+const lastRequestsTime = 3 * time.Second
+
+// Cleanup frees the cache, and a little later the lists. Requests may still be in flight.
 func (h *Handler) Cleanup() error {
-	if h.engine != nil {
-		running.remove(h.engine)
-		h.engine.Close()
+	if h.engine == nil {
+		return nil
 	}
+	if engine := h.engine.Load(); engine != nil {
+		running.remove(engine)
+		engine.Close()
+	}
+	// The idle connections of reverse_proxy keep an old configuration in memory for minutes, and this handler with it.
+	time.AfterFunc(lastRequestsTime, func() { h.engine.Store(nil) })
 	return nil
 }
 
 // ServeHTTP redirects, rewrites, refuses or passes a request.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
-	return h.engine.Serve(w, r, next)
+	engine := h.engine.Load()
+	if engine == nil {
+		return next.ServeHTTP(w, r)
+	}
+	return engine.Serve(w, r, next)
 }
 
 var (

@@ -48,6 +48,10 @@ func (p *planner) plan() Answer {
 		}
 		// The rules that have not fired wait too, since one may fire once another is taken back.
 		a = p.without(a, loop.Rules)
+		if loop.Rules&rules.ListedForm != 0 {
+			// The list overrides the other shape rules, so without it they would make a move that nobody asked for.
+			a = p.without(a, rules.Shape)
+		}
 	}
 	a = p.without(a, p.rulesThatCannotRewrite())
 	if a.Rules&(rules.Host|rules.WWW) != 0 && p.originUndoesHost(&a) {
