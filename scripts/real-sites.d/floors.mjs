@@ -2,7 +2,7 @@
 
 // The least share of misspellings and duplicates that arrive in one hop, in percent.
 // The goal is 90. A recipe that falls short of it must keep what it reaches.
-const leastArrived = { mediawiki: 72, dokuwiki: 87, gitea: 83, vitepress: 90, django: 80, wordpress: 89 };
+const leastArrived = { mediawiki: 84, dokuwiki: 90, gitea: 90, vitepress: 90, django: 89, wordpress: 89 };
 
 // The share of an application's own links that are redirected must stay under this, in percent.
 const redirectedLimit = 1;
