@@ -53,10 +53,10 @@ func (e *Engine) recordShadow(client string, o outcome) {
 // count adds an outcome to the metrics and the report, under a label.
 func (e *Engine) count(client string, label stats.Action, o *outcome) {
 	fired := o.fired
-	switch {
-	case o.action == stats.Redirect:
+	switch o.action {
+	case stats.Redirect:
 		e.stats.Redirected(label, o.asked, o.to, fired)
-	case o.action == stats.Refuse:
+	case stats.Refuse:
 		fired = rules.Guard
 		if !o.isEndless {
 			e.stats.Refused(label, o.asked)

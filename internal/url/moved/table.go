@@ -5,7 +5,6 @@ package moved
 import (
 	"iter"
 	"strings"
-
 )
 
 // notFound is the status 404. This package does without net/http.
