@@ -50,7 +50,7 @@ func (p *planner) planLines(chain []rules.Move) Answer {
 
 	own := p.goFirst(rules.Shape)
 	if !p.couldBeGone(&q, own, verdict) {
-		return p.decide(rules.Redirects | rules.Shape)
+		return p.withoutLines()
 	}
 	if verdict == nil && mayProbe {
 		verdict = p.verdict(q)

@@ -39,6 +39,9 @@ func (o Origin) candidates(m Move, hasPage bool) []candidate {
 	}
 	repairs := m.Rules&rules.RepairLinks != 0
 	if repairs && !hasPage {
+		if m.Rules&(rules.StripExtension|rules.StripIndex) != 0 {
+			add(m.From.Target, rules.RepairLinks, rules.RepairLinks) // in /Yahoo!.html the mark is part of the name
+		}
 		for _, path := range o.shortCuts(m) {
 			add(path, rules.RepairLinks, 0)
 		}

@@ -84,7 +84,7 @@ func (c *harmCase) limitsOf(e errand, want ending) limits {
 	}
 	o.targets = append(o.targets, onward...)
 	o.unclean += min(1, len(onward))
-	l := limits{excuse: c.excuseOf(e, &o, own), hops: c.hopsOf(e, &o)}
+	l := limits{excuse: c.excuseOf(e, &o, own), hops: c.hopsOf(e, &o, own)}
 	l.mayLoop = c.loopExcuseOf(e, &o) != ""
 	if slices.ContainsFunc(o.targets, func(path string) bool { return m.Public[path] == denied }) && want.status != http.StatusUnauthorized {
 		l.statuses = []int{http.StatusUnauthorized} // the side door is shut
@@ -93,10 +93,15 @@ func (c *harmCase) limitsOf(e errand, want ending) limits {
 		return l
 	}
 	// A client that had no page may be led to the one that it was looking for, or back to an old spelling.
-	if c.isStale() && want.status == http.StatusNotFound {
-		l.pages = []string{"guide"}
+	if (c.isStale() || m.varies()) && (want.status == http.StatusNotFound || m.ErrorRoutes) {
+		for _, old := range []string{bare, slashed, indexed} {
+			l.pages = append(l.pages, string(own.end(old)))
+		}
 	}
 	for _, path := range o.targets {
+		if e.Query == "?id=3" && m.ItemAt != "" && own[path] == answer(m.ItemAt) {
+			l.pages = append(l.pages, "item")
+		}
 		switch end := own.end(path); {
 		case m.Links[path] != "":
 			l.pages = append(l.pages, "welcome", "expired")
@@ -168,7 +173,7 @@ func (c *harmCase) excuseOf(e errand, o *outlook, own release) string {
 		return "a verdict is stale after a deployment"
 	case e.Query == "?id=3" && (slices.Contains(o.targets, m.ItemAt) || slices.Contains(o.paths, m.ItemAt) && (m.Public[m.ItemAt] != "" || o.fired&(rules.Redirects|respelling) != 0)):
 		return "a query gives another page under one spelling"
-	case o.fired&respelling != 0 && e.cannotGoFirst(o.fired) && own[e.Path] != "" && (differsAtTarget || m.ReferralAt == e.Path):
+	case o.fired&respelling != 0 && e.cannotGoFirst(o.fired) && own[e.Path] != "" && (differsAtTarget || slices.Contains(o.paths, m.ReferralAt)):
 		return "slashes or escapes are respelled for a request that cannot go first"
 	case m.varies() && slices.ContainsFunc(o.targets, func(path string) bool { return m.Public[path] == denied && own[path] != denied }):
 		return "a side door is shut, also for a client whom the access rule lets in"
@@ -189,7 +194,7 @@ func (c *harmCase) isRollback(e errand, o *outlook) bool {
 }
 
 // hopsOf is one, and one more for each of the manual's causes of a second hop.
-func (c *harmCase) hopsOf(e errand, o *outlook) int {
+func (c *harmCase) hopsOf(e errand, o *outlook, own release) int {
 	m, hops := c.model, 1+o.unclean
 	isRedirectedAnyway := o.fired&^(rules.Reshaping|rules.Redirects|rules.IgnoreParams) != 0
 	movesPath := o.fired&(rules.Reshaping|rules.Redirects) != 0
@@ -200,8 +205,18 @@ func (c *harmCase) hopsOf(e errand, o *outlook) int {
 	if o.fired&rules.FollowCanonical != 0 && o.fired != rules.FollowCanonical {
 		hops++
 	}
-	if c.isStale() {
+	// A target that strangers get may be missing for this client, or redirect it.
+	failsThisClient := slices.ContainsFunc(o.targets, func(path string) bool {
+		return own[path] != m.Public[path] && (own[path] == "" || own[path].redirects())
+	})
+	if m.varies() && failsThisClient && c.setup.Nodes > 1 {
+		return browserHops // each node learns that by itself
+	}
+	if c.isStale() || m.varies() && failsThisClient {
 		hops++ // the way back
+	}
+	if o.fired&rules.LowercasePath != 0 && slices.ContainsFunc(o.targets, func(path string) bool { return m.Public[path] == denied }) {
+		hops++ // a move that keeps its capitals ends at a side door
 	}
 	if c.hostLoopIsUnseen() {
 		hops++

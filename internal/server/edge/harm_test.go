@@ -71,6 +71,8 @@ type harmCase struct {
 	with, without *world
 	deployedAt    time.Time
 	history       []string
+
+	plainTokenWasVisited bool
 }
 
 func newHarmCase(t *testing.T, process *Process, seed uint64, dir string, counts tally) *harmCase {
@@ -224,7 +226,7 @@ func (c *harmCase) judge(e errand, got, want ending, l limits) string {
 		return "a page that was cut short"
 	case got.ourHops > l.hops:
 		return fmt.Sprint("more of our redirects than ", l.hops)
-	case want.gotReferral && !got.gotReferral:
+	case want.gotReferral && !got.gotReferral && isSameEnding(got, want): // behind a side door that is shut, there is none
 		return "a visit's side effect was lost"
 	}
 	return ""
@@ -240,7 +242,9 @@ func (c *harmCase) checkLink(e errand, got ending, l limits) {
 	with.mu.Lock()
 	defer with.mu.Unlock()
 	reachedOwner := e.Method == http.MethodGet && got.page == "welcome"
-	if with.linkUsed && !without.linkUsed && !reachedOwner && l.excuse == "" {
+	// In shadow mode the probes of such a link may come after a later visit.
+	c.plainTokenWasVisited = c.plainTokenWasVisited || l.excuse == plainToken
+	if with.linkUsed && !without.linkUsed && !reachedOwner && l.excuse == "" && !c.plainTokenWasVisited {
 		c.fail("the link was used up")
 	}
 	without.linkUsed = with.linkUsed
