@@ -72,7 +72,7 @@ type harmCase struct {
 	deployedAt    time.Time
 	history       []string
 
-	plainTokenWasVisited bool
+	awaitsPlainProbes bool
 }
 
 func newHarmCase(t *testing.T, process *Process, seed uint64, dir string, counts tally) *harmCase {
@@ -242,9 +242,9 @@ func (c *harmCase) checkLink(e errand, got ending, l limits) {
 	with.mu.Lock()
 	defer with.mu.Unlock()
 	reachedOwner := e.Method == http.MethodGet && got.page == "welcome"
-	// In shadow mode the probes of such a link may come after a later visit.
-	c.plainTokenWasVisited = c.plainTokenWasVisited || l.excuse == plainToken
-	if with.linkUsed && !without.linkUsed && !reachedOwner && l.excuse == "" && !c.plainTokenWasVisited {
+	// In shadow mode, the probes of a token that does not look secret may arrive during a later visit.
+	c.awaitsPlainProbes = c.awaitsPlainProbes || l.excuse == plainToken && c.policy.Active() == 0
+	if with.linkUsed && !without.linkUsed && !reachedOwner && l.excuse == "" && !c.awaitsPlainProbes {
 		c.fail("the link was used up")
 	}
 	without.linkUsed = with.linkUsed

@@ -111,8 +111,9 @@ func (s *shadow) conclude() {
 	}
 }
 
+// hasHadPage reports a 200 that the planner has seen too, since only it can tell a page from a catch-all.
 func (s *shadow) hasHadPage() bool {
-	return s.seen != nil && s.seen.Status == http.StatusOK && s.facts.asked.Method == http.MethodGet
+	return s.facts.own != nil && s.seen != nil && s.seen.Status == http.StatusOK && s.facts.asked.Method == http.MethodGet
 }
 
 // ownResponse has no status if the rules that act have answered the client themselves.
