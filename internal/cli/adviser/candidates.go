@@ -135,7 +135,7 @@ func (t *trial) parameterCandidates() []candidate {
 		all = append(all, ignore)
 	}
 
-	const why = "the address keeps them, for scripts to read"
+	const why = "only the origin loses them, since a page's scripts may read them"
 	for _, l := range []line{ruleLine(rules.DropDefaults, t.params.defaults...), ruleLine(rules.DropEmpty, t.params.empties...)} {
 		if len(l.args) > 0 && inForce&l.rule == 0 {
 			all = append(all, candidate{forms: []draft{{l, actionLine(l.rule, "rewrite", why)}}, exceptions: []string{"off"}})

@@ -119,6 +119,8 @@ func (t *trial) standingOf(ctx context.Context, policy *rules.Policy, c duplicat
 			return goesAstray
 		}
 		return needsNothing
+	case got.hops == 1 && withTarget(got.served, got.served.Path()) == withTarget(wanted.served, wanted.served.Path()):
+		return needsNothing // the site mends this spelling, and what is left is a matter of its query
 	case got.served == wanted.served, !r.OK(), len(r.Body) == 0:
 		return goesAstray
 	case t.showsSame(ctx, wanted.response, r):

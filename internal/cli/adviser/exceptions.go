@@ -46,7 +46,7 @@ func (t *trial) fit(ctx context.Context, form draft, exceptions []string) (fitte
 		for _, pattern := range patterns {
 			fitted = slices.DeleteFunc(fitted, func(l line) bool { return l.pattern == pattern && l.rule == rule })
 			exception := ruleLine(rule, exceptions[round])
-			exception.pattern, exception.isException, exception.comment = pattern, true, describeException(links, harmed)
+			exception.pattern, exception.isException, exception.comment = pattern, true, describeException(linksAt(pattern, links), harmed)
 			fitted = append(fitted, exception)
 		}
 	}
@@ -66,9 +66,19 @@ func (t *trial) isWorthExceptions(rule rules.Set, links []*Link, harmed map[*Lin
 
 func describeException(links []*Link, harmed map[*Link]harm) string {
 	if slices.ContainsFunc(links, func(l *Link) bool { return harmed[l].severity != unproven }) {
-		return "your own links here need it"
+		return "keeps your link to " + shown(links[0].URL) + " from being moved"
 	}
 	return "your links here could not be tried"
+}
+
+// linksAt returns those of some links that a pattern made for them matches.
+func linksAt(pattern string, links []*Link) []*Link {
+	patterns, _ := match.ParsePatterns([]string{pattern}) // a bad one matches nothing
+	matched := slices.DeleteFunc(slices.Clone(links), func(l *Link) bool { return !patterns.Match(weburl.Respell(l.URL).Path()) })
+	if len(matched) == 0 {
+		return links
+	}
+	return matched
 }
 
 // fitSpellingRules holds back the default rules where the site's own links go against them.
@@ -122,7 +132,7 @@ func (t *trial) turnOff(rule rules.Set, links []*Link, comment string) draft {
 		if rule == rules.MergeSlashes && pattern != "/" {
 			pattern = strings.TrimSuffix(pattern, "/*") + "/*" // with the page's index file
 		}
-		off.pattern, off.comment = pattern, "your own links here are spelt so"
+		off.pattern, off.comment = pattern, "keeps your link to "+shown(linksAt(pattern, links)[0].URL)+" from being moved"
 		lines = append(lines, off)
 	}
 	return lines

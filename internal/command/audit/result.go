@@ -32,7 +32,7 @@ type Result struct {
 func (r *Result) Document() *report.Document {
 	d := &report.Document{
 		Title: "Audit of " + r.URL, Examined: []report.Figure{{Label: "Crawled from", Value: r.URL}}, Partial: r.Unchecked, Findings: r.Findings,
-		Outcome: r.Trial.Outcome(), BlockTitle: "The block, to try with mode shadow first", Block: r.Caddyfile, BlockIsFirst: true,
+		Outcome: r.Trial.Outcome(), BlockTitle: "The block. To try it first, add the lines mode shadow and verify on", Block: r.Caddyfile, BlockIsFirst: true,
 	}
 	spellings, opening := r.entranceTable()
 	if r.Caddyfile == report.Block(nil, nil) {
@@ -40,7 +40,7 @@ func (r *Result) Document() *report.Document {
 	}
 	d.Figures = []report.Figure{
 		{Label: "Pages", Value: report.Count(r.Pages).Text},
-		{Label: "Spellings that open a page", Value: report.Count(opening).Text + " of " + report.Count(len(spellings.Rows)).Text},
+		{Label: "Kinds of duplicate found", Value: report.Count(opening).Text + " of " + report.Count(len(spellings.Rows)).Text},
 	}
 	if t := r.Trial; t.Closed > 0 {
 		d.Figures = append(d.Figures, report.Figure{Label: "Cache keys, before and after", Value: report.Count(t.KeysBefore).Text + " → " + report.Count(t.KeysAfter).Text})

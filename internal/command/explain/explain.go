@@ -52,6 +52,8 @@ type Explanation struct {
 	*Link
 
 	guarded, proved bool
+	// offHere holds the policy's rules that its path blocks keep from this URL.
+	offHere rules.Set
 }
 
 // Link is a reference that was resolved first.
@@ -95,6 +97,9 @@ func explainDecision(policy *rules.Policy, judge *suspect.Judge, r rules.Request
 		Status: d.Status, Location: d.Location, Steps: []Step{}, Exempt: declared.Exemption(r), Verified: d.Unshaped != "",
 		Shadow: enforced.Action != d.Action || enforced.URL != d.URL, Enforced: enforced.Action.String(), EnforcedURL: enforced.URL.String(),
 		SubRequest: r.IsSubRequest(),
+	}
+	if e.Exempt == "" {
+		e.offHere = declared.Active() &^ declared.RulesAt(r.URL.Path())
 	}
 	from := r.URL
 	if d.Rules&rules.Redirects != 0 {

@@ -83,3 +83,18 @@ func TestWhatOnlyTheOriginCanTellIsAnnounced(t *testing.T) {
 		t.Errorf("a sub-request gets %+v", e)
 	}
 }
+
+func TestARuleThatAPathBlockTurnsOffIsNamed(t *testing.T) {
+	t.Parallel()
+	var config rules.Config
+	err := json.Unmarshal([]byte(`{"strip_index": true, "path": [{"patterns": ["/raw/*"], "strip_index": false}]}`), &config)
+	policy, compileErr := rules.Compile(config)
+	if err != nil || compileErr != nil {
+		t.Fatal(err, compileErr)
+	}
+	for target, want := range map[string]rules.Set{"/raw/index.html": rules.StripIndex, "/docs/index.html": 0} {
+		if got := Request(policy, nil, get(target)).offHere; got != want {
+			t.Errorf("%s: %q is off, want %q", target, got, want)
+		}
+	}
+}

@@ -53,6 +53,7 @@ func (e *Explanation) Document() *report.Document {
 		say(e.URL != "", "action", e.Action)
 	}
 	say(e.Exempt != "", "exempt", reasons[e.Exempt])
+	say(e.offHere != 0, "off here", strings.Join(e.offHere.Names(), ", ")+": the path blocks keep these to other paths")
 	say(e.SubRequest && e.Exempt == "", "sub-request", "a page's own request is not redirected for its spelling")
 	say(e.Verified && !e.proved, "verify", "the shape changes only if probes show that the origin serves it")
 	say(e.Upstream != "", "upstream", e.Upstream)

@@ -21,16 +21,18 @@ func Document(r *livereport.Report) *report.Document {
 			byRule[rule+" "+action] = n
 		}
 	}
+	unverified := counts("Unverified", "Reason", r.Unverified)
+	unverified.Note = "These requests kept their path, since the origin did not show that a move was safe."
 	return &report.Document{
 		Title: "Report of a running server", Outcome: outcome(r), Findings: conflicts(r), Advice: conflictAdvice,
 		Scope: []report.Figure{{Label: "Since", Value: r.Since.UTC().Format("2006-01-02 15:04 UTC")}},
 		Figures: []report.Figure{
-			{Label: "Requests", Value: report.Count(sum(r.Requests)).Text}, {Label: "Conflicts", Value: report.Count(sum(r.Conflicts)).Text},
+			{Label: "Requests", Value: report.Count(requests(r)).Text}, {Label: "Conflicts", Value: report.Count(sum(r.Conflicts)).Text},
 			{Label: "Probes", Value: report.Count(r.Probes).Text},
 		},
 		Sections: []report.Section{
 			counts("Actions", "Action", r.Requests), counts("Rules", "Rule and action", byRule),
-			counts("Conflicts", "Kind", r.Conflicts), counts("Unverified", "Reason", r.Unverified),
+			counts("Conflicts", "Kind", r.Conflicts), unverified,
 			mostFrequent("redirects", r.TopRedirects, r.Estimated), mostFrequent("conflicts", r.TopConflicts, r.Estimated),
 			mostFrequent("refusals", r.TopRefusals, r.Estimated),
 		},
@@ -80,6 +82,16 @@ func sum(counts map[string]int64) (total int64) {
 	return total
 }
 
+// requests leaves out the actions that count a request a second time.
+func requests(r *livereport.Report) (total int64) {
+	for action, n := range r.Requests {
+		if action != "noindex" && !strings.HasPrefix(action, "would_") {
+			total += n
+		}
+	}
+	return total
+}
+
 // outcome says what the handler has done, and in shadow mode what it would have done.
 func outcome(r *livereport.Report) string {
 	deeds := func(prefix string) string {
@@ -91,24 +103,37 @@ func outcome(r *livereport.Report) string {
 		}
 		return strings.Join(parts, " and ")
 	}
-	text := fmt.Sprintf("Of %s, the handler has %s.", report.Plural(sum(r.Requests), "request"), cmp.Or(deeds(""), "changed none"))
+	text := fmt.Sprintf("Of %s, the handler has %s.", report.Plural(requests(r), "request"), cmp.Or(deeds(""), "changed none"))
 	if inShadow := deeds("would_"); inShadow != "" {
-		text += " Out of shadow mode it would have " + inShadow + "."
+		text += " While in shadow, rules would have " + inShadow + "."
 	}
 	return text
 }
 
 var conflictAdvice = map[string]finding.Advice{"conflict": {
 	Title: "The origin contradicts the policy",
-	Why:   "The handler holds the rule back at these addresses, so their duplicates stay open.",
+	Why:   "The rule waits at these addresses. Visitors keep their page, and its duplicates stay open.",
 	Fix:   "Change the origin, or turn the rule off there in a path block. The server's log has advice for each.",
 }}
+
+// conflictMeanings says what each kind of conflict means for a visitor, and what to change.
+var conflictMeanings = map[string]string{
+	"broken":         "the declared form has no page, so visitors keep this one. Serve that form, or turn the rule off here",
+	"collision":      "the declared form is another page, so visitors keep this one. Rename one of them",
+	"loop":           "the origin insists on this form, so visitors keep it. Declare it, or change the origin",
+	"side_door":      "this spelling gets past an access rule, so visitors are sent to the locked one. Mend the access rule",
+	"relative_links": "the page would lose its files, so visitors keep this form. Start its links with a slash",
+	"canonical_tag":  "the page names this form as canonical, so visitors keep it. Declare it, or change the tag",
+}
 
 // conflicts returns one finding for each kind of conflict that has occurred.
 func conflicts(r *livereport.Report) []finding.Finding {
 	var findings []finding.Finding
 	for _, kind := range slices.Sorted(maps.Keys(r.Conflicts)) {
 		f := finding.Finding{Code: "conflict", Severity: finding.Warning, Message: kind + ": " + report.Plural(r.Conflicts[kind], "request")}
+		if meaning := conflictMeanings[kind]; meaning != "" {
+			f.Message += ": " + meaning
+		}
 		if i := slices.IndexFunc(r.TopConflicts, func(l livereport.Line) bool { return l.Kind == kind }); i >= 0 {
 			f.URL = r.TopConflicts[i].URL
 		}

@@ -58,7 +58,7 @@ func (r *Result) Document(logs []string, config string) *report.Document {
 	}
 	d.Sections = slices.Concat(d.Sections, r.Sections(), []report.Section{r.skippedSection()})
 	if r.Trial != nil {
-		d.BlockTitle = "The block, to try with mode shadow first"
+		d.BlockTitle = "The block. To try it first, add the lines mode shadow and verify on"
 	}
 	if r.Caddyfile == report.Block(nil, nil) {
 		d.BlockTitle, d.Block = "The traffic suggests no rule beyond those in force", "# nothing to add\n"
