@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -67,7 +68,13 @@ func (h *Handler) Cleanup() error {
 		engine.Close()
 	}
 	// The idle connections of reverse_proxy keep an old configuration in memory for minutes, and this handler with it.
-	time.AfterFunc(lastRequestsTime, func() { h.engine.Store(nil) })
+	// The timer must not do the same, so its pointer is weak.
+	retired := weak.Make(h.engine)
+	time.AfterFunc(lastRequestsTime, func() {
+		if engine := retired.Value(); engine != nil {
+			engine.Store(nil)
+		}
+	})
 	return nil
 }
 

@@ -39,7 +39,7 @@ var findingAdvice = map[string]finding.Advice{
 	},
 	"origin_disagrees": {
 		Title: "The origin redirects the other way",
-		Why:   "The rule would be suspended wherever it meets the origin's redirect.",
+		Why:   "The rule would wait wherever it meets the origin's redirect.",
 		Fix:   "Turn the rule round, or change the origin.",
 	},
 }
