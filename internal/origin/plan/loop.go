@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -28,14 +29,14 @@ func (o *OriginRedirect) SendsBack(policy *rules.Policy, suspended func(canon.UR
 			return fired
 		}
 	}
-	// The next request may keep its shape, pass a line that yields, or miss the rules that
+	// The next request may keep its shape or a part of it, pass a line that yields, or miss the rules that
 	// are in shadow, suspended or skipped, as those for the host are under Authorization. Any of these can be the one that loops.
 	declared := policy.Declared()
 	shadowed := declared.Active() &^ policy.Active()
 	waiting := shadowed | suspended(o.Location)
-	for _, leftOut := range slices.Compact([]rules.Set{shadowed, waiting, waiting | o.Skipped, waiting | o.Skipped | hostRules, 0}) {
-		for _, skip := range []rules.Set{leftOut, leftOut | rules.Shape, leftOut | rules.Redirects, leftOut | rules.Shape | rules.Redirects} {
-			if fired := o.rulesLeadingBack(declared, skip); fired != 0 {
+	for _, leftOut := range slices.Compact([]rules.Set{shadowed, shadowed | o.Skipped, waiting, waiting | o.Skipped, waiting | o.Skipped | hostRules, 0}) {
+		for _, kept := range slices.Compact([]rules.Set{0, declared.Active() & rules.LowercasePath, declared.Active() & rules.RepairLinks, rules.Shape}) {
+			if fired := cmp.Or(o.rulesLeadingBack(declared, leftOut|kept), o.rulesLeadingBack(declared, leftOut|kept|rules.Redirects)); fired != 0 {
 				return fired
 			}
 		}

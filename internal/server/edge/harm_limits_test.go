@@ -212,7 +212,8 @@ func (c *harmCase) hopsOf(e errand, o *outlook, own release) int {
 	if m.varies() && failsThisClient && c.setup.Nodes > 1 {
 		return browserHops // each node learns that by itself
 	}
-	if c.isStale() || m.varies() && failsThisClient {
+	lacksAskedPage := m.Public[e.Path] != "" && own[e.Path] == ""
+	if c.isStale() || m.varies() && (failsThisClient || lacksAskedPage) {
 		hops++ // the way back
 	}
 	if o.fired&rules.LowercasePath != 0 && slices.ContainsFunc(o.targets, func(path string) bool { return m.Public[path] == denied }) {
