@@ -104,7 +104,7 @@ func guardedApp(w http.ResponseWriter, r *http.Request) {
 		html(w, "SECRETsite")
 	case !isStaffSite && (path == "/admin/users" || path == "/admin/users/"):
 		html(w, "SECRETpath")
-	case path == "/doc" && documentIn(r.URL) == "theirs":
+	case !isStaffSite && path == "/doc" && documentIn(r.URL) == "theirs":
 		html(w, "SECRETdocument")
 	case path == "/s.html":
 		html(w, `{{.Req.URL.Query.Get "q" | html}}`)
