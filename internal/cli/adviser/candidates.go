@@ -9,6 +9,7 @@ import (
 
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -110,7 +111,7 @@ func (t *trial) findScripts(ctx context.Context) []string {
 	}
 	home := t.open(ctx, nil, t.Home).response
 	return slices.DeleteFunc(names, func(name string) bool {
-		r := t.open(ctx, nil, withTarget(t.Home, "/"+name)).response
+		r := t.open(ctx, nil, weburl.WithTarget(t.Home, "/"+name)).response
 		return home == nil || r == nil || !r.OK() || t.CatchAlls.Of(ctx, r) != nil || !t.showsSame(ctx, home, r)
 	})
 }

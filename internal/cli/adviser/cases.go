@@ -87,7 +87,7 @@ func (t *trial) possibleCases() []duplicate {
 			cases = append(cases, duplicate{from: s.Respell(u), to: u, spelling: s.Name})
 		}
 		for _, script := range t.scripts {
-			cases = append(cases, duplicate{from: withTarget(u, "/"+script+u.Target), to: u})
+			cases = append(cases, duplicate{from: weburl.WithTarget(u, "/"+script+u.Target), to: u})
 		}
 	}
 	return cases
@@ -119,7 +119,7 @@ func (t *trial) standingOf(ctx context.Context, policy *rules.Policy, c duplicat
 			return goesAstray
 		}
 		return needsNothing
-	case got.hops == 1 && withTarget(got.served, got.served.Path()) == withTarget(wanted.served, wanted.served.Path()):
+	case got.hops == 1 && weburl.WithTarget(got.served, got.served.Path()) == weburl.WithTarget(wanted.served, wanted.served.Path()):
 		return needsNothing // the site mends this spelling, and what is left is a matter of its query
 	case got.served == wanted.served, !r.OK(), len(r.Body) == 0:
 		return goesAstray

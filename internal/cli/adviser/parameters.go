@@ -14,6 +14,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 // Effect is what a parameter does to a page.
@@ -114,7 +115,7 @@ func (t *trial) studyName(ctx context.Context, name string, all []use) (r nameRe
 	uses := varied(all)
 	if i := slices.IndexFunc(uses, func(u use) bool { return u.pair == name+"=2" }); i >= 0 && isPager(name) {
 		// The site may never link to its first page by number, but visitors edit the address.
-		first := use{withTarget(uses[i].url, uses[i].url.Path()+"?"+name+"=1"), name + "=1"}
+		first := use{weburl.WithTarget(uses[i].url, uses[i].url.Path()+"?"+name+"=1"), name + "=1"}
 		uses = slices.Insert(uses, 0, first)
 	}
 	for _, u := range uses {
@@ -172,7 +173,7 @@ func varied(all []use) []use {
 
 // selectedBy asks for a path with one pair alone. It returns a case if that page's tag names another path, which shows the same.
 func (t *trial) selectedBy(ctx context.Context, u use) *duplicate {
-	alone := withTarget(u.url, u.url.Path()+"?"+u.pair)
+	alone := weburl.WithTarget(u.url, u.url.Path()+"?"+u.pair)
 	r, err := t.get(ctx, alone)
 	if err != nil || !r.OK() || !r.IsHTML() {
 		return nil
@@ -182,10 +183,10 @@ func (t *trial) selectedBy(ctx context.Context, u use) *duplicate {
 		return nil
 	}
 	// A pair that the site ignores leaves the page that the path has anyway.
-	if bare := t.open(ctx, nil, withTarget(alone, alone.Path())).response; bare != nil && bare.IsHTML() && bare.Head().Title == r.Head().Title {
+	if bare := t.open(ctx, nil, weburl.WithTarget(alone, alone.Path())).response; bare != nil && bare.IsHTML() && bare.Head().Title == r.Head().Title {
 		return nil
 	}
-	target, err := t.get(ctx, withTarget(alone, named))
+	target, err := t.get(ctx, weburl.WithTarget(alone, named))
 	if err != nil || !t.showsSame(ctx, target, r) {
 		return nil
 	}
@@ -278,9 +279,9 @@ func withoutPair(u canon.URL, pair string) canon.URL {
 
 func withPairs(u canon.URL, pairs []string) canon.URL {
 	if len(pairs) == 0 {
-		return withTarget(u, u.Path())
+		return weburl.WithTarget(u, u.Path())
 	}
-	return withTarget(u, u.Path()+"?"+strings.Join(pairs, "&"))
+	return weburl.WithTarget(u, u.Path()+"?"+strings.Join(pairs, "&"))
 }
 
 // WithoutIdle returns an address without the parameters that were found to change nothing.

@@ -13,6 +13,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 // Spelling is a way to write a page's address differently.
@@ -103,7 +104,7 @@ var slips = []Spelling{
 	{Name: "punctuation", Respell: inPath(func(p string) string { return p + ")." })},
 	{Name: "capitals", Respell: inPath(strings.ToUpper)},
 	{Name: "www_and_slash", Respell: func(u canon.URL) canon.URL { return otherWWW(inPath(otherSlash)(u)) }},
-	{Name: "www_and_two_slashes", Respell: func(u canon.URL) canon.URL { return otherWWW(withTarget(u, "/"+u.Target)) }},
+	{Name: "www_and_two_slashes", Respell: func(u canon.URL) canon.URL { return otherWWW(weburl.WithTarget(u, "/"+u.Target)) }},
 	{Name: "two_slashes", Respell: inPath(func(p string) string { return "/" + otherSlash(p) })},
 	{Name: "unicode_nfc", Respell: inPath(func(p string) string {
 		if letters := urlbyte.Decode(p); !norm.NFD.IsNormalString(letters) && !strings.ContainsAny(letters, "?%") {
@@ -151,17 +152,12 @@ var files, _ = match.ParseFiles(nil)
 // IsFile reports whether a path has the ending of a file.
 func IsFile(path string) bool { return files.Kind(path) != match.NoFile }
 
-func withTarget(u canon.URL, target string) canon.URL {
-	u.Target = target
-	return u
-}
-
 // WithPair adds a pair to the end of a query.
 func WithPair(u canon.URL, pair string) canon.URL {
 	if strings.Contains(u.Target, "?") {
-		return withTarget(u, u.Target+"&"+pair)
+		return weburl.WithTarget(u, u.Target+"&"+pair)
 	}
-	return withTarget(u, u.Target+"?"+pair)
+	return weburl.WithTarget(u, u.Target+"?"+pair)
 }
 
 // sameName recognises a pair whose place beside the given one has a meaning.

@@ -50,7 +50,7 @@ func (t *Traffic) Add(e *accesslog.Entry, asked canon.URL, policy *rules.Policy)
 		t.addQuery(asked, mayTry)
 	}
 	if mayTry {
-		t.pages.Add(withTarget(asked, path), cloneURL)
+		t.pages.Add(weburl.WithTarget(asked, path), weburl.Clone)
 	}
 	// What the origin does with a doubled slash or a dot segment says nothing of the page.
 	if (isPage || !isFile) && !strings.Contains(path, "//") && !strings.Contains(path, "/.") {
@@ -70,13 +70,9 @@ func (t *Traffic) addQuery(asked canon.URL, mayTry bool) {
 		}
 		kept := &t.names.Add(name, strings.Clone).Value
 		if mayTry && len(*kept) < examples && !slices.ContainsFunc(*kept, func(u canon.URL) bool { return u.Path() == asked.Path() }) {
-			*kept = append(*kept, cloneURL(asked))
+			*kept = append(*kept, weburl.Clone(asked))
 		}
 	}
-}
-
-func cloneURL(u canon.URL) canon.URL {
-	return canon.URL{Scheme: strings.Clone(u.Scheme), Host: strings.Clone(u.Host), Target: strings.Clone(u.Target)}
 }
 
 func (t *Traffic) seen() map[string]int64 {

@@ -71,8 +71,8 @@ func (p *planner) withoutLines() Answer {
 }
 
 func goneQuestion(m *rules.Move) verify.Question {
-	source := withTarget(m.Canonical, weburl.Respell(m.Source).Path())
-	return verify.Question{Kind: verify.IsGone, Move: verify.Move{From: source, To: withTarget(m.Canonical, m.Canonical.Path())}}
+	source := weburl.WithTarget(m.Canonical, weburl.Respell(m.Source).Path())
+	return verify.Question{Kind: verify.IsGone, Move: verify.Move{From: source, To: weburl.WithTarget(m.Canonical, m.Canonical.Path())}}
 }
 
 // goneSpeaks reports whether a verdict on a line's source speaks for the client. One that

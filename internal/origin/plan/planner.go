@@ -7,6 +7,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -126,7 +127,7 @@ func (p *planner) originUndoesHost(a *Answer) bool {
 	if !p.verifies("/") {
 		return false
 	}
-	q := verify.About(verify.KeepsHost, withTarget(a.URL, "/"))
+	q := verify.About(verify.KeepsHost, weburl.WithTarget(a.URL, "/"))
 	verdict := p.verdict(q)
 	if !verdict.SendsBack(p.URL.Host, a.URL.Host) {
 		return false
@@ -150,7 +151,7 @@ func (a *Answer) leaves() bool { return a.Action == rules.Redirect && a.Rules&si
 
 // retarget makes a redirect or a rewrite lead to another canonical path, with the query that it had.
 func (p *planner) retarget(a *Answer, path string) {
-	to := withTarget(a.URL, path+a.URL.Target[len(a.URL.Path()):])
+	to := weburl.WithTarget(a.URL, path+a.URL.Target[len(a.URL.Path()):])
 	to.Target, _ = canon.Escape.Target(to.Target)
 	// The new path may lie in a block with other parameter rules.
 	next := p.Policy.Decide(rules.Request{Method: p.Method, URL: to, Skip: p.Skip | rules.Shape | rules.Redirects | siteRules | respelling})
@@ -182,9 +183,4 @@ func (p *planner) redirectForNow(a Answer) Answer {
 	}
 	a.Status, a.IsPersonal = http.StatusTemporaryRedirect, true
 	return a
-}
-
-func withTarget(u canon.URL, target string) canon.URL {
-	u.Target = target
-	return u
 }

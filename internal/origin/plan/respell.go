@@ -27,7 +27,7 @@ func (p *planner) respellingThatFails(a *Answer) (failed rules.Set, isConflict b
 	}
 	asked, _ := canon.Escape.Target(p.URL.Path())
 	q := verify.Question{Kind: verify.MayRespell, Move: verify.Move{
-		From: withTarget(respelled.URL, asked), To: withTarget(respelled.URL, respelled.URL.Path()), Rules: rules.Set(changed),
+		From: weburl.WithTarget(respelled.URL, asked), To: weburl.WithTarget(respelled.URL, respelled.URL.Path()), Rules: rules.Set(changed),
 	}}
 	verdict := p.known(q)
 	if verdict != nil && verdict.Conflict != 0 {

@@ -19,6 +19,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/origin/sitepolicy"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -234,7 +235,7 @@ func (c *conversation) find(step *Step) {
 		c.own = &Own{Response: c.whole, HasBody: true}
 		c.say("its body is read")
 	case ErrorPage:
-		c.own = &Own{Response: c.respond("errors", withTarget(c.whole.URL, "/error")), HasBody: true}
+		c.own = &Own{Response: c.respond("errors", weburl.WithTarget(c.whole.URL, "/error")), HasBody: true}
 		c.own.URL = c.whole.URL
 		c.say("its error page is fetched: %d", c.own.Status)
 	}

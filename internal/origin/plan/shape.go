@@ -6,6 +6,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/verify"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -116,7 +117,7 @@ func (p *planner) withoutVerdict(a Answer, verdict *verify.Verdict) Answer {
 // allows is false for a move to the catch-all where the guard would refuse that.
 func (p *planner) allows(q *verify.Question, verdict *verify.Verdict) bool {
 	if verdict.Basis == verify.SameCatchAll {
-		return !p.isSuspect(withTarget(q.To, verdict.To))
+		return !p.isSuspect(weburl.WithTarget(q.To, verdict.To))
 	}
 	return verdict.Allows()
 }

@@ -87,7 +87,7 @@ func (p *planner) followParams(a Answer) Answer {
 	if named == "" {
 		return a
 	}
-	q := verify.About(verify.NamesItself, withTarget(a.URL, named))
+	q := verify.About(verify.NamesItself, weburl.WithTarget(a.URL, named))
 	verdict := p.verdict(q)
 	p.report(&q, verdict)
 	if !verdict.Allows() || !p.bearsOut(&q, verdict, own) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -28,9 +29,9 @@ func (o Origin) candidates(m Move, hasPage bool) []candidate {
 	var all []candidate
 	add := func(path string, skip, without rules.Set) {
 		for _, lowercase := range slices.Compact([]rules.Set{0, m.Rules & rules.LowercasePath}) {
-			d := o.Policy.Decide(rules.Request{Method: o.method(), URL: withPath(m.From, path), Skip: m.Skipped | skip | lowercase | rules.Redirects})
+			d := o.Policy.Decide(rules.Request{Method: o.method(), URL: weburl.WithTarget(m.From, path), Skip: m.Skipped | skip | lowercase | rules.Redirects})
 			c := candidate{Move: m, without: without | lowercase}
-			c.To, c.Rules = withPath(m.To, d.URL.Path()), m.Rules&^c.without
+			c.To, c.Rules = weburl.WithTarget(m.To, d.URL.Path()), m.Rules&^c.without
 			isNew := !slices.ContainsFunc(all, func(earlier candidate) bool { return earlier.To == c.To })
 			if isNew && c.To != m.From {
 				all = append(all, c)

@@ -13,7 +13,7 @@ import (
 func (q *inquiry) checkLineSource(u canon.URL, canonicalPath string) Verdict {
 	v := q.checkGone(u)
 	if v.Allows() && canonicalPath != u.Target && canonicalPath != v.askedLocation {
-		if other := q.checkGone(withPath(u, canonicalPath)); !other.Allows() {
+		if other := q.checkGone(weburl.WithTarget(u, canonicalPath)); !other.Allows() {
 			v = other
 		}
 	}
@@ -27,7 +27,7 @@ func (q *inquiry) checkGone(u canon.URL) Verdict {
 	// An origin may send any name to its own spelling before it says whether that exists.
 	if location, redirects := source.Redirect(); redirects && weburl.SameSite(location.Host, u.Host) && weburl.Stem(location) == weburl.Stem(u) {
 		v.askedLocation = location.Path()
-		last = q.get(withPath(u, v.askedLocation))
+		last = q.get(weburl.WithTarget(u, v.askedLocation))
 	}
 	var answer *missing.Answer
 	if q.failure() == 0 && !answer.Matches(last) {

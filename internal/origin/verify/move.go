@@ -33,7 +33,7 @@ func QuestionOf(d *rules.Decision, skipped rules.Set, rewrite bool) Question {
 }
 
 func moveOf(d *rules.Decision, skipped rules.Set) Move {
-	return Move{From: withPath(d.URL, d.Unshaped), To: withPath(d.URL, d.URL.Path()), Rules: d.Rules, Skipped: skipped}
+	return Move{From: weburl.WithTarget(d.URL, d.Unshaped), To: weburl.WithTarget(d.URL, d.URL.Path()), Rules: d.Rules, Skipped: skipped}
 }
 
 // comparison holds the answers for the two spellings of one move.
@@ -167,7 +167,7 @@ func (c *comparison) judgeRedirect(targetIsMissing bool) Verdict {
 	var v Verdict
 	if via != c.To.Target && via != c.From.Target && c.target.OK() {
 		// Visitors end at a third spelling today, so that is the page to keep.
-		v = c.judgeThirdSpelling(c.get(withPath(c.To, via)), targetIsMissing)
+		v = c.judgeThirdSpelling(c.get(weburl.WithTarget(c.To, via)), targetIsMissing)
 	} else if via != c.From.Target {
 		v = c.judgeReplacement(AskedRedirects)
 	} else {
@@ -216,7 +216,7 @@ func (c *comparison) onward() string {
 		weburl.HostName(location.Host) != weburl.HostName(c.To.Host) || strings.Contains(location.Target, "?") || c.spellsTarget(location) {
 		return ""
 	}
-	next := withPath(c.To, weburl.Respell(location).Target)
+	next := weburl.WithTarget(c.To, weburl.Respell(location).Target)
 	d := c.Policy.Decide(rules.Request{Method: c.method(), URL: next, Skip: c.Skipped})
 	switch {
 	case d.Action != rules.Redirect, d.Rules&rules.Redirects != 0:

@@ -97,8 +97,3 @@ func (q *inquiry) together(steps ...func()) {
 func conflict(kind Conflict, format string, args ...any) Verdict {
 	return Verdict{Conflict: kind, Advice: fmt.Sprintf(format, args...)}
 }
-
-func withPath(u canon.URL, path string) canon.URL {
-	u.Target = path
-	return u
-}

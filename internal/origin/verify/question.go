@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
 // Kind says what a question asks. It is also the kind of its verdict's cache key.
@@ -39,7 +40,7 @@ type Question struct {
 
 // About returns a question that concerns a URL's path alone.
 func About(kind Kind, u canon.URL) Question {
-	return Question{Kind: kind, Move: Move{From: withPath(u, u.Path())}}
+	return Question{Kind: kind, Move: Move{From: weburl.WithTarget(u, u.Path())}}
 }
 
 // IsMove reports whether the question is about a move to a path that the policy names.

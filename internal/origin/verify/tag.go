@@ -30,7 +30,7 @@ func (q *inquiry) checkTag(u canon.URL, rewrite bool) Verdict {
 		return Verdict{}
 	}
 	head := c.asked.Head()
-	c.To = withPath(u, TaggedPath(u, head.Canonical))
+	c.To = weburl.WithTarget(u, TaggedPath(u, head.Canonical))
 	if c.To.Target == "" || head.Names(u) || secret.MayBeIn(c.To.Target) || !q.isCanonical(c.To) {
 		return Verdict{}
 	}

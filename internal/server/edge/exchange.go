@@ -67,11 +67,6 @@ func pathOf(target string) string {
 	return target
 }
 
-func withTarget(u canon.URL, target string) canon.URL {
-	u.Target = target
-	return u
-}
-
 // proxyOf returns how the request's trusted proxy addresses the server, or nil if it has none.
 func (x *exchange) proxyOf(r *http.Request) *probe.Proxy {
 	if x.Source == rules.FromClient {

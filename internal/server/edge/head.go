@@ -3,7 +3,6 @@ package edge
 import (
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
@@ -41,7 +40,7 @@ func (f *facts) knownTag(u canon.URL, h http.Header) *canon.URL {
 }
 
 func (f *facts) rememberTag(u canon.URL, h http.Header, named canon.URL) *canon.URL {
-	tag := &pageTag{cloneURL(named)}
+	tag := &pageTag{weburl.Clone(named)}
 	f.engine.prober.Cache.Put(f.tagKey(u, h), tag, f.engine.prober.Life)
 	return &tag.URL
 }
@@ -140,9 +139,4 @@ func addLinkHeader(h http.Header, served canon.URL, host string, tag canon.URL) 
 	if agrees && page.CanonicalHeader(h) == "" {
 		h["Link"] = append(slices.Clip(h["Link"]), "<"+own.String()+`>; rel="canonical"`)
 	}
-}
-
-// cloneURL copies a URL that may be a small part of a long text.
-func cloneURL(u canon.URL) canon.URL {
-	return canon.URL{Scheme: u.Scheme, Host: strings.Clone(u.Host), Target: strings.Clone(u.Target)}
 }

@@ -73,7 +73,7 @@ func (m *memory) suspend(loop plan.Conflict) {
 	}
 	loop.Rules = already | loop.Rules&^rules.Scheme
 	if loop.Rules != already || due {
-		loop.From, loop.To = cloneURL(loop.From), cloneURL(loop.To)
+		loop.From, loop.To = weburl.Clone(loop.From), weburl.Clone(loop.To)
 		m.suspensions.extend(m.life)
 		m.cache.Put(suspensionKey(loop.From), &suspension{loop}, m.life)
 	}
@@ -151,7 +151,7 @@ func (m *memory) unlessLost(way *probe.Entrance, from canon.URL, verdict *verify
 		return verdict
 	}
 	for _, path := range []string{verdict.To, verdict.Onward} {
-		if t := m.targetAt(way, withTarget(from, path)); t != nil && t.lostTo != 0 {
+		if t := m.targetAt(way, weburl.WithTarget(from, path)); t != nil && t.lostTo != 0 {
 			advice := fmt.Sprintf("clients were sent to %s, which has since answered %d: make the origin serve it again, or turn the rule off for this path", path, t.lostTo)
 			return &verify.Verdict{Tried: verdict.Tried, Conflict: verify.Broken, Advice: advice}
 		}

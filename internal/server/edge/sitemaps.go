@@ -73,7 +73,7 @@ func (s *sitemapReader) start(r *http.Request, x exchange, read func(known.Fetch
 		var err error
 		defer s.report(&err)
 		defer page.Recover(&err)
-		err = read(func(target string) (io.ReadCloser, error) { return s.fetch(entrance, withTarget(site, target)) })
+		err = read(func(target string) (io.ReadCloser, error) { return s.fetch(entrance, weburl.WithTarget(site, target)) })
 	}()
 }
 

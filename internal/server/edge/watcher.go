@@ -120,7 +120,7 @@ func (s *watcher) noticeRedirect(status int) {
 	served, skipped, way := s.served()
 	header := s.Header().Get("Location")
 	// The origin wrote a relative Location for the path that it saw.
-	location, ok := weburl.Resolve(withTarget(asked.URL, served.Target), header)
+	location, ok := weburl.Resolve(weburl.WithTarget(asked.URL, served.Target), header)
 	if !ok || header == "" || policy.Exemption(asked.Request) != "" {
 		return
 	}
@@ -176,7 +176,7 @@ func (s *watcher) noticeMissing(status int) {
 		return
 	}
 	if e.memory.isFirstWayBack(served, target, e.server.ClientIP(s.request), asked.Header.Get("User-Agent")) {
-		s.sendBack(withTarget(asked.URL, target.wayBack+asked.URL.Target[len(asked.URL.Path()):]))
+		s.sendBack(weburl.WithTarget(asked.URL, target.wayBack+asked.URL.Target[len(asked.URL.Path()):]))
 	}
 }
 

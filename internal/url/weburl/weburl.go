@@ -70,6 +70,17 @@ func HostName(host string) string {
 	return strings.ToLower(strings.TrimRight(name, "."))
 }
 
+// WithTarget returns the URL on the same scheme and host that has another path and query.
+func WithTarget(u canon.URL, target string) canon.URL {
+	u.Target = target
+	return u
+}
+
+// Clone copies a URL that may be a small part of a long text, so that keeping it does not keep that text.
+func Clone(u canon.URL) canon.URL {
+	return canon.URL{Scheme: strings.Clone(u.Scheme), Host: strings.Clone(u.Host), Target: strings.Clone(u.Target)}
+}
+
 // Respell applies every spelling rule to a URL.
 func Respell(u canon.URL) canon.URL {
 	u.Host, _, _ = canon.All.Host(u.Scheme, u.Host)
