@@ -10,6 +10,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig"
+	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	_ "github.com/caddyserver/caddy/v2/modules/standard"
 
@@ -89,6 +90,43 @@ func TestACleanRequestDoesNotAllocate(t *testing.T) {
 		for _, target := range cleanTargets {
 			if n := testing.AllocsPerRun(100, passer(t, s, h, target)); n != 0 && !testenv.Race() {
 				t.Errorf("%s: %v allocations under %s", target, n, directive)
+			}
+		}
+	}
+}
+
+// latecomer is a plugin that sets a header on the writer of the request before, as a cache may from its own goroutine.
+type latecomer struct{ before http.ResponseWriter }
+
+func (latecomer) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.handlers.latecomer", New: func() caddy.Module { return new(latecomer) }}
+}
+
+func (l *latecomer) ServeHTTP(w http.ResponseWriter, _ *http.Request, _ caddyhttp.Handler) error {
+	if l.before != nil {
+		l.before.Header().Set("Set-Cookie", "session=of the client before")
+	}
+	l.before = w
+	return nil
+}
+
+func init() {
+	caddy.RegisterModule(latecomer{})
+	httpcaddyfile.RegisterHandlerDirective("latecomer", func(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
+		h.Next()
+		return new(latecomer), nil
+	})
+}
+
+func TestAWriterThatAPluginKeepsNeverReachesAnotherClient(t *testing.T) {
+	const late = "route {\nlatecomer\n}"
+	for _, site := range []string{late, "handle /* {\n" + late + "\n}", "intercept {\nhandle_response {\n" + late + "\n}\n}\nrespond ok"} {
+		s := run(t, "canonical\n"+site)
+		for range 20 {
+			w := httptest.NewRecorder()
+			s.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil))
+			if cookie := w.Header().Get("Set-Cookie"); cookie != "" {
+				t.Fatalf("%s: a client got %q", site, cookie)
 			}
 		}
 	}

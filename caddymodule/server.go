@@ -25,7 +25,8 @@ type server struct {
 type home struct {
 	*twin
 	// obstacle is the result of obstacleBefore.
-	obstacle string
+	obstacle   string
+	hasPlugins bool
 }
 
 func serverOf(r *http.Request) *caddyhttp.Server {
@@ -37,7 +38,7 @@ func (s *server) homeOf(r *http.Request) *home {
 	h := s.home.Load()
 	if h == nil {
 		current := serverOf(r)
-		h = &home{twinOf(s.ctx, current), obstacleBefore(s.handler, current)}
+		h = &home{twinOf(s.ctx, current), obstacleBefore(s.handler, current), hasPlugins(current)}
 		s.home.Store(h)
 	}
 	return h
@@ -78,6 +79,8 @@ func (*server) ClientIP(r *http.Request) string {
 func (s *server) QuietRoutes(r *http.Request) http.Handler { return s.homeOf(r).twin }
 
 func (s *server) HasErrorRoutes(r *http.Request) bool { return hasErrorRoutes(s.homeOf(r).server) }
+
+func (s *server) HasPlugins(r *http.Request) bool { return s.homeOf(r).hasPlugins }
 
 func hasErrorRoutes(s *caddyhttp.Server) bool { return s.Errors != nil && len(s.Errors.Routes) > 0 }
 

@@ -27,6 +27,8 @@ type Server interface {
 	QuietRoutes(r *http.Request) http.Handler
 	// HasErrorRoutes reports whether routes outside the handler answer its errors.
 	HasErrorRoutes(r *http.Request) bool
+	// HasPlugins reports whether the routes hold a handler that did not come with the server.
+	HasPlugins(r *http.Request) bool
 	// StatusOf returns the status that a handler's error stands for.
 	StatusOf(err error) int
 

@@ -82,6 +82,7 @@ func (s *site) Trusted(*http.Request) bool                   { return s.trustsPr
 func (*site) ClientIP(r *http.Request) string                { return r.RemoteAddr }
 func (s *site) QuietRoutes(*http.Request) http.Handler       { return s }
 func (s *site) HasErrorRoutes(*http.Request) bool            { return s.errorRoutes != nil }
+func (*site) HasPlugins(*http.Request) bool                  { return false }
 func (*site) StatusOf(error) int                             { return http.StatusNotFound }
 func (*site) Rejoin(_, _ *http.Request) func()               { return func() {} }
 func (*site) Annotate(*http.Request, rules.Set)              {}

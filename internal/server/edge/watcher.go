@@ -53,7 +53,9 @@ func (s *watcher) serve(next Next) error {
 	if s.isReplaced {
 		err = nil
 	}
-	if s.status != http.StatusSwitchingProtocols { // a proxy may go on with such a stream after it has returned
+	// A watcher that may still be in use must not go to another client. A proxy goes on with an upgraded
+	// stream after it has returned, and a plugin may too, as cache-handler does to refresh a stale page.
+	if s.status != http.StatusSwitchingProtocols && !s.engine.server.HasPlugins(s.request) {
 		s.free()
 	}
 	return err

@@ -139,3 +139,24 @@ func TestPushReachesTheClient(t *testing.T) {
 		t.Errorf("pushed %q, %v", client.pushed, err)
 	}
 }
+
+func TestAHandlerThatLooksForAHijackerFindsOne(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, err := Wrapper{w}.Hijack()
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		defer conn.Close()
+		_, _ = io.WriteString(conn, "HTTP/1.1 204 No Content\r\n\r\n")
+	}))
+	defer server.Close()
+	r, err := http.Get(server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Body.Close()
+	if r.StatusCode != http.StatusNoContent {
+		t.Errorf("got %d", r.StatusCode)
+	}
+}

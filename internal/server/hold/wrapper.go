@@ -1,7 +1,9 @@
 package hold
 
 import (
+	"bufio"
 	"maps"
+	"net"
 	"net/http"
 )
 
@@ -17,6 +19,11 @@ func (w Wrapper) Push(target string, options *http.PushOptions) error {
 		return pusher.Push(target, options)
 	}
 	return http.ErrNotSupported
+}
+
+// Hijack implements [http.Hijacker], which some WebSocket libraries look for without [Wrapper.Unwrap].
+func (w Wrapper) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	return http.NewResponseController(w.ResponseWriter).Hijack()
 }
 
 // SetHeader makes a writer's header equal to another.
