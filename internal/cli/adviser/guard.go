@@ -83,7 +83,7 @@ func (t *trial) guard() (g guard) {
 	}
 	isApp := false
 	for _, c := range catchAlls {
-		isApp = isApp || c.Shell || c.Sample.Content().IsShell()
+		isApp = isApp || c.Shell || c.Sample.IsShell()
 	}
 	depth, sparesLinks := t.depthThatSparesLinks()
 	switch {

@@ -134,8 +134,8 @@ func HaveSameText(a, b *page.Response) bool {
 	if a.Status != b.Status || !a.IsHTML() || !b.IsHTML() || a.Head().Title != b.Head().Title {
 		return false
 	}
-	text := a.Content().MainText
-	return text != "" && text == b.Content().MainText
+	text := a.MainText()
+	return text != "" && text == b.MainText()
 }
 
 // showsSame reports whether a reader would take two responses for one page: they

@@ -2,19 +2,12 @@ package page
 
 import (
 	"bytes"
+	"math"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
-
-// Content is what an HTML page shows.
-type Content struct {
-	// MainText is the text of the main element or else of the body, without
-	// navigation, sidebars, banners and scripts.
-	MainText               string
-	HasScript, HasPassword bool
-}
 
 // isLeftOut reports whether an element's text is not shown, or stands beside the main text.
 func isLeftOut(element atom.Atom) bool {
@@ -25,24 +18,29 @@ func isLeftOut(element atom.Atom) bool {
 	return false
 }
 
-// Content reads a whole HTML body.
-func (r *Response) Content() Content {
-	var content Content
+// MainText returns the text of an HTML page's main element or else of its body,
+// without navigation, sidebars, banners and scripts.
+func (r *Response) MainText() string { return string(r.mainText(math.MaxInt)) }
+
+// mainText may stop adding words once it has enough bytes.
+func (r *Response) mainText(enough int) []byte {
 	var bodyText, mainText []byte
 	var inLeftOut, inMain int // how many such elements are open
 	m := markup{rest: r.Body}
 	for text, t := range m.all() {
-		if inLeftOut <= 0 && inMain > 0 {
+		switch {
+		case len(mainText) >= enough:
+			return mainText
+		case inLeftOut > 0:
+		case inMain > 0:
 			mainText = appendWords(mainText, text)
-		} else if inLeftOut <= 0 && len(mainText) == 0 {
+		case len(mainText) == 0 && len(bodyText) < enough:
 			bodyText = appendWords(bodyText, text)
 		}
 		step := 1
 		if t.isEnd {
 			step = -1
 		}
-		content.HasScript = content.HasScript || t.element == atom.Script
-		content.HasPassword = content.HasPassword || t.element == atom.Input && strings.EqualFold(t.attribute("type"), "password")
 		if t.element == atom.Main {
 			inMain += step
 		} else if isLeftOut(t.element) {
@@ -50,10 +48,9 @@ func (r *Response) Content() Content {
 		}
 	}
 	if len(mainText) == 0 {
-		mainText = bodyText
+		return bodyText
 	}
-	content.MainText = string(mainText)
-	return content
+	return mainText
 }
 
 // appendWords adds the words of an escaped text, with one blank before each but the very first.
@@ -70,5 +67,23 @@ func appendWords(all, text []byte) []byte {
 	return all
 }
 
-// IsShell reports whether the page leaves nearly all that it shows to its scripts.
-func (c Content) IsShell() bool { return c.HasScript && len(c.MainText) < 100 }
+// IsShell reports whether an HTML page leaves nearly all that it shows to its scripts.
+func (r *Response) IsShell() bool {
+	const leastText = 100
+	return len(r.mainText(leastText)) < leastText && r.hasTag(func(t tag) bool { return t.element == atom.Script })
+}
+
+// AsksForPassword reports whether an HTML page has a password field.
+func (r *Response) AsksForPassword() bool {
+	return r.hasTag(func(t tag) bool { return t.element == atom.Input && strings.EqualFold(t.attribute("type"), "password") })
+}
+
+func (r *Response) hasTag(isWanted func(tag) bool) bool {
+	m := markup{rest: r.Body}
+	for _, t := range m.all() {
+		if isWanted(t) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,12 +1,14 @@
 package page
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
 
 	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -58,11 +60,44 @@ func Decode(encoding string, body io.Reader) (io.ReadCloser, error) {
 	default:
 		return nil, fmt.Errorf("unknown Content-Encoding %q", encoding)
 	}
+	return decodeWith(pool, body)
+}
+
+func decodeWith(pool *sync.Pool, body io.Reader) (io.ReadCloser, error) {
 	d := pool.Get().(decoder)
 	if err := d.Reset(body); err != nil {
 		return nil, err
 	}
 	return pooled{d, pool}, nil
+}
+
+// startDecoder unpacks the start of a gzip body. It checks no sum, and ends with the first member.
+type startDecoder struct {
+	input  bufio.Reader
+	header gzip.Reader
+	io.Reader
+}
+
+var startDecoders = sync.Pool{New: func() any { return &startDecoder{Reader: flate.NewReader(nil)} }}
+
+// filler takes up all but 12 KB of flate's window. The decoder returns nothing until that window is full,
+// so without it 32 KB would be unpacked for the shortest head. No valid body refers to it.
+var filler = make([]byte, 20<<10)
+
+func (d *startDecoder) Reset(body io.Reader) error {
+	d.input.Reset(body)
+	if err := d.header.Reset(&d.input); err != nil {
+		return err
+	}
+	return d.Reader.(flate.Resetter).Reset(&d.input, filler)
+}
+
+// decodeStart is [Decode] for a caller that will stop early.
+func decodeStart(encoding string, body io.Reader) (io.ReadCloser, error) {
+	if strings.EqualFold(encoding, "gzip") {
+		return decodeWith(&startDecoders, body)
+	}
+	return Decode(encoding, body)
 }
 
 // decoderSizes are estimates, by Content-Encoding, for the windows that web servers use.

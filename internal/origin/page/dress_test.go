@@ -82,6 +82,20 @@ func TestAPageMayWriteItsPartsInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestAPackedHeadOfAnyLengthIsRead(t *testing.T) {
+	for _, encoding := range []string{"gzip", "br", "zstd"} {
+		for metas := 0; metas < 5000; metas = 3*metas + 1 {
+			r := response("/old/", "")
+			r.Header.Set("Content-Encoding", encoding)
+			reader := NewHeadReader(r.URL, r.Header)
+			reader.Write(encode(encoding, strings.Repeat(`<meta name="a" content="b">`, metas)+`<link rel="canonical" href="/new/">`))
+			if head := reader.End(); head.Canonical != at("/new/") {
+				t.Errorf("%s after %d tags: got %+v", encoding, metas, head)
+			}
+		}
+	}
+}
+
 func TestAHeadIsReadOnlyToItsEnd(t *testing.T) {
 	const start = `<head><title>Old</title><link rel="canonical" href="/new/"><meta http-equiv="Refresh" content="0; url=/new/"></head>`
 	for _, encoding := range []string{"", "gzip", "br", "zstd"} {

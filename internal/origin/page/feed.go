@@ -18,10 +18,10 @@ type feed struct {
 }
 
 // newFeed starts read on the decoded body. For a body that cannot be decoded, read is never called.
-func newFeed(encoding string, read func(decoded io.Reader)) *feed {
+func newFeed(encoding string, decode func(string, io.Reader) (io.ReadCloser, error), read func(decoded io.Reader)) *feed {
 	f := &feed{decoderSize: decoderSizes[strings.ToLower(encoding)]}
 	f.resume, f.stop = iter.Pull(func(wait func(struct{}) bool) {
-		decoded, err := Decode(encoding, readerFunc(func(p []byte) (int, error) { return f.take(p, wait) }))
+		decoded, err := decode(encoding, readerFunc(func(p []byte) (int, error) { return f.take(p, wait) }))
 		if err != nil {
 			return
 		}
@@ -31,6 +31,9 @@ func newFeed(encoding string, read func(decoded io.Reader)) *feed {
 	return f
 }
 
+// mostAtOnce keeps a decoder from running far ahead of its reader: brotli unpacks all that it is given.
+const mostAtOnce = 1 << 10
+
 // take hands over what has been written, and waits for more if there is none.
 func (f *feed) take(p []byte, wait func(struct{}) bool) (int, error) {
 	for len(f.input) == 0 {
@@ -39,7 +42,7 @@ func (f *feed) take(p []byte, wait func(struct{}) bool) (int, error) {
 			return 0, io.EOF
 		}
 	}
-	n := copy(p, f.input)
+	n := copy(p, f.input[:min(len(f.input), mostAtOnce)])
 	f.input = f.input[n:]
 	return n, nil
 }

@@ -62,7 +62,7 @@ var headBuffers = sync.Pool{New: func() any { return new([]byte) }}
 func NewHeadReader(u canon.URL, header http.Header) *HeadReader {
 	h := &HeadReader{url: u, header: header, buffer: headBuffers.Get().(*[]byte)}
 	if encoding := header.Get("Content-Encoding"); encoding != "" {
-		h.feed = newFeed(encoding, h.readDecoded)
+		h.feed = newFeed(encoding, decodeStart, h.readDecoded)
 	}
 	return h
 }

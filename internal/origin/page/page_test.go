@@ -195,8 +195,14 @@ func TestHeadAndContent(t *testing.T) {
 	if head := r.Head(); head != (Head{"A title", at("/x/caf%C3%A9"), false}) || !head.Names(at("/x/caf%c3%a9?q")) {
 		t.Errorf("got %+v", head)
 	}
-	if content := r.Content(); content != (Content{"Main text", true, true}) {
-		t.Errorf("got %+v", content)
+	if r.MainText() != "Main text" || !r.IsShell() || !r.AsksForPassword() {
+		t.Errorf("got %q, shell %v, password %v", r.MainText(), r.IsShell(), r.AsksForPassword())
+	}
+	for _, open := range []string{"<main>", "<p>"} {
+		r = response("/a", "<script></script>"+open+strings.Repeat("<b>your password</b>", 20))
+		if r.IsShell() || r.AsksForPassword() || len(r.MainText()) != 20*len("your password ")-1 {
+			t.Errorf("%s: got %q, shell %v, password %v", open, r.MainText(), r.IsShell(), r.AsksForPassword())
+		}
 	}
 }
 
@@ -204,7 +210,7 @@ func FuzzHead(f *testing.F) {
 	f.Add(`<title>a</title><link rel=canonical href="../b c"><body><main>text`)
 	f.Fuzz(func(t *testing.T, body string) {
 		r := response("/a/b", body)
-		r.Content()
+		r.MainText()
 		if named := r.Head().Canonical; named.Host != "" && (named.Target[0] != '/' || strings.ContainsAny(named.Target, " \r\n#")) {
 			t.Errorf("%q could not go into a Location", named.Target)
 		}

@@ -86,5 +86,5 @@ func (ref *Reference) learnPieces(second *Response) bool {
 // The order of its main text counts, unless the page has been seen to change its order by itself.
 func (ref *Reference) matchesInAnyOrder(other *Response) bool {
 	return (ref.reorders || other.IsHTML()) && ref.hasSamePieces(other, ref.changing) &&
-		(ref.reorders || ref.response.Content().MainText == other.Content().MainText)
+		(ref.reorders || ref.response.MainText() == other.MainText())
 }

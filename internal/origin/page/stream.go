@@ -21,7 +21,7 @@ type Stream struct {
 // The caller must call [Stream.End].
 func (f *Fingerprint) Stream(u canon.URL, encoding string) *Stream {
 	s := &Stream{}
-	s.feed = newFeed(encoding, func(body io.Reader) { s.isSame = s.read(f.compare(u), body) == Same })
+	s.feed = newFeed(encoding, Decode, func(body io.Reader) { s.isSame = s.read(f.compare(u), body) == Same })
 	return s
 }
 

@@ -63,10 +63,7 @@ func (q *inquiry) checkSparingTarget(m Move) Verdict {
 // a login form. The scope's answer misses one that starts deeper in the site, or
 // that a deployment has just changed.
 func (c *comparison) isLocalCatchAll() bool {
-	if !c.target.IsHTML() {
-		return false
-	}
-	if content := c.target.Content(); !content.IsShell() && !content.HasPassword {
+	if !c.target.IsHTML() || !c.target.IsShell() && !c.target.AsksForPassword() {
 		return false
 	}
 	sibling := c.checked(missing.SampleBeside(c.ctx, c.Fetch, c.From))

@@ -93,7 +93,7 @@ var textSeed = maphash.MakeSeed()
 
 // mainTextHash returns 0 for a page that has no main text, or whose end is not known.
 func mainTextHash(r *page.Response) uint64 {
-	text := r.Content().MainText
+	text := r.MainText()
 	if text == "" || r.Truncated {
 		return 0
 	}

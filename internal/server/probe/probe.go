@@ -72,13 +72,20 @@ func (e *Entrance) Key(kind string, u canon.URL) cache.Key {
 	return key
 }
 
-// Get is a [page.Fetch]. The request holds nothing of any client's.
+// Get is a [page.Fetch].
 func (e Entrance) Get(ctx context.Context, u canon.URL) (*page.Response, error) {
-	return e.Read(ctx, u, page.MaxBody)
+	r := e.anonymousRequest(u)
+	r.Header.Set("Accept-Encoding", "identity") // or reverse_proxy has the origin pack the page, only to unpack it
+	return e.send(ctx, r, u, page.MaxBody)
 }
 
-// Read is [Entrance.Get] with another limit on the body.
+// Read is [Entrance.Get] for a large file, with another limit on the body.
 func (e Entrance) Read(ctx context.Context, u canon.URL, limit int) (*page.Response, error) {
+	return e.send(ctx, e.anonymousRequest(u), u, limit)
+}
+
+// anonymousRequest returns a request that holds nothing of any client's.
+func (e Entrance) anonymousRequest(u canon.URL) *http.Request {
 	r := &http.Request{
 		Host: u.Host, RemoteAddr: clientAddress, Pattern: mark,
 		// A cache among the routes must not give a client the answer that an outsider got.
@@ -99,7 +106,7 @@ func (e Entrance) Read(ctx context.Context, u canon.URL, limit int) (*page.Respo
 		name, _ := urlbyte.SplitHostPort(r.Host)
 		r.TLS = &tls.ConnectionState{Version: tls.VersionTLS13, HandshakeComplete: true, ServerName: name}
 	}
-	return e.send(ctx, r, u, limit)
+	return r
 }
 
 // Repeat sends a client's own request again as a plain GET of u, to see a body
