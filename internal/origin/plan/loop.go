@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -29,19 +28,33 @@ func (o *OriginRedirect) SendsBack(policy *rules.Policy, suspended func(canon.UR
 			return fired
 		}
 	}
-	// The next request may keep its shape or a part of it, pass a line that yields, or miss the rules that
-	// are in shadow, suspended or skipped, as those for the host are under Authorization. Any of these can be the one that loops.
+	// The next request may miss any of these groups of rules. They may be in shadow, suspended, skipped
+	// as they were for this request, or off under Authorization; a move may be made in part or
+	// not at all; and a line may yield. Whichever rules are left can be the ones that loop.
 	declared := policy.Declared()
-	shadowed := declared.Active() &^ policy.Active()
-	waiting := shadowed | suspended(o.Location)
-	for _, leftOut := range slices.Compact([]rules.Set{shadowed, shadowed | o.Skipped, waiting, waiting | o.Skipped, waiting | o.Skipped | hostRules, 0}) {
-		for _, kept := range slices.Compact([]rules.Set{0, declared.Active() & rules.LowercasePath, declared.Active() & rules.RepairLinks, rules.Shape}) {
-			if fired := cmp.Or(o.rulesLeadingBack(declared, leftOut|kept), o.rulesLeadingBack(declared, leftOut|kept|rules.Redirects)); fired != 0 {
-				return fired
+	on := declared.Active()
+	groups := []rules.Set{
+		on &^ policy.Active(), suspended(o.Location), o.Skipped, on & hostRules,
+		on & rules.LowercasePath, on & rules.RepairLinks, rules.Shape, on & rules.Redirects,
+	}
+	var looping rules.Set
+	for _, leftOut := range unions(groups) {
+		looping |= o.rulesLeadingBack(declared, leftOut)
+	}
+	return looping
+}
+
+// unions returns each set that any number of the groups make together.
+func unions(groups []rules.Set) []rules.Set {
+	all := []rules.Set{0}
+	for _, group := range groups {
+		for _, earlier := range all {
+			if union := earlier | group; !slices.Contains(all, union) {
+				all = append(all, union)
 			}
 		}
 	}
-	return 0
+	return all
 }
 
 // rulesLeadingBack also finds the rules that would take over once the first are
