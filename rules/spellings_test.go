@@ -77,11 +77,12 @@ func TestSkippingShapeKeepsWhatNeedsNoProof(t *testing.T) {
 
 func TestListedForm(t *testing.T) {
 	t.Parallel()
-	list := lists{paths: []string{"/", "/About/", "/faq.html", "/docs/index.html", "/Caf%C3%A9", "/Two", "/two/", "/a%2Fb", "/Inc."}}
+	list := lists{paths: []string{"/", "/About/", "/faq.html", "/docs/index.html", "/Caf%C3%A9", "/Two", "/two/", "/a%2Fb", "/Inc.", "/C++", "/Go_%28game%29", "/a;b"}}
 	for config, cases := range map[string][]string{
 		`{"listed_form": ["f"]}`: {
 			"/about?q", "308 /About/?q", "/ABOUT.html", "308 /About/", "/about/index.htm", "308 /About/", "/FAQ/", "308 /faq.html", "/docs", "308 /docs/index.html",
 			"/CAFE%CC%81/", "308 /Caf%C3%A9", "/index.html", "308 /", "/TWO", "pass", "/two", "pass", "/a/b", "pass", "/other.html", "pass",
+			"/c%2B%2B", "308 /C++", "/Go_(game)", "308 /Go_%28game%29", "/a%3Bb", "pass",
 		},
 		`{"listed_form": ["f"], "lowercase_path": true, "trailing_slash": "remove", "strip_extension": true, "repair_links": true}`: {
 			"/About/", "pass", "/faq.html", "pass", "/Two", "pass", "/two/", "pass", "/Inc.", "pass", "/about),", "308 /About/", "/Other/", "308 /other",

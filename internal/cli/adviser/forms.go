@@ -2,14 +2,12 @@ package adviser
 
 import (
 	"cmp"
-	"math/bits"
 	"net/http"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/format/accesslog"
+	"github.com/caddycanonical/caddy-canonical/internal/url/hashset"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -195,10 +193,10 @@ func describe(u canon.URL, isFile bool) (key uint64, t traits) {
 	}
 	for _, ending := range pathEndings {
 		if shorter, found := strings.CutSuffix(stem, ending.text); found {
-			return mix(mix(0, host), shorter), t | ending.trait
+			return hashset.Mix(hashset.Mix(0, host), shorter), t | ending.trait
 		}
 	}
-	return mix(mix(0, host), stem), t
+	return hashset.Mix(hashset.Mix(0, host), stem), t
 }
 
 var pathEndings = []struct {
@@ -221,10 +219,10 @@ func hasUpperCase(path string) bool {
 // describeQuery is describe for a page that is a path with its parameters, in any order.
 func describeQuery(u canon.URL) (key uint64, t traits) {
 	path, query, _ := strings.Cut(u.Target, "?")
-	key = mix(mix(0, u.Host), path)
+	key = hashset.Mix(hashset.Mix(0, u.Host), path)
 	previous := ""
 	for pair := range strings.SplitSeq(query, "&") {
-		key += mix(0, pair)
+		key += hashset.Mix(0, pair)
 		name := match.Name(pair)
 		if name < previous {
 			t = unsorted
@@ -235,10 +233,6 @@ func describeQuery(u canon.URL) (key uint64, t traits) {
 }
 
 // mix returns a hash of a text together with what was hashed before it.
-func mix(hash uint64, text string) uint64 {
-	return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ xxhash.Sum64String(text)
-}
-
 // sectionOf returns the number of a path's first folder. Only the first folders that a log shows get one.
 func (t *Traffic) sectionOf(path string) uint8 {
 	const most = 255

@@ -42,10 +42,7 @@ const (
 	idlePages                      = 3
 )
 
-var (
-	tracking = match.MustNames("preset:tracking")
-	session  = match.MustNames("preset:session")
-)
+var session = match.MustNames("preset:session")
 
 // parameterStudy holds the arguments that the parameter rules can be given.
 type parameterStudy struct {
@@ -207,7 +204,7 @@ func (s *parameterStudy) add(p *Parameter, r nameResult) {
 		s.cases = append(s.cases, duplicate{from: u.url, to: withoutPair(u.url, u.pair), onlyIfOpen: true})
 	}
 	switch {
-	case !report.IsToken(p.Name) || tracking.Has(p.Name):
+	case !report.IsToken(p.Name) || match.Tracking().Has(p.Name):
 		return
 	case p.Effect == None:
 		s.idle = append(s.idle, p.Name)
@@ -270,7 +267,7 @@ func SelectsPage(name string) bool { return selectorNames.Has(name) }
 
 // OwnPairs returns the pairs of a query, apart from those for tracking.
 func OwnPairs(u canon.URL) []string {
-	return slices.DeleteFunc(strings.Split(u.Query(), "&"), func(pair string) bool { return pair == "" || tracking.Has(match.Name(pair)) })
+	return slices.DeleteFunc(strings.Split(u.Query(), "&"), func(pair string) bool { return pair == "" || match.Tracking().Has(match.Name(pair)) })
 }
 
 func withoutPair(u canon.URL, pair string) canon.URL {

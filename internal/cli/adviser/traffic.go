@@ -60,7 +60,7 @@ func (t *Traffic) Add(e *accesslog.Entry, asked canon.URL, policy *rules.Policy)
 
 func (t *Traffic) addQuery(asked canon.URL, mayTry bool) {
 	const examples = 6
-	if tracking.Count(asked.Query()) > 0 {
+	if match.Tracking().Count(asked.Query()) > 0 {
 		t.tagged++
 	}
 	for pair := range strings.SplitSeq(asked.Query(), "&") {

@@ -50,8 +50,8 @@ func (s *Site) Plan(ctx context.Context, site plan.Site, r rules.Request) Result
 			if step.Stands {
 				result.Answer = first
 			}
-			if f.ownDoubt != 0 {
-				result.Doubt = f.ownDoubt
+			if f.ownReason != 0 {
+				result.Unverified = f.ownReason
 			}
 			result.Refused = f.isRefused(ctx, site, r, &result.Answer)
 			return result
@@ -68,8 +68,8 @@ type facts struct {
 	asked   []Asked
 	answers map[missing.Scope]*missing.Answer
 	own     *plan.Own
-	// ownDoubt says why own has no status.
-	ownDoubt verify.Doubt
+	// ownReason says why own has no status.
+	ownReason verify.Unverified
 	// ownIsShared lets the first probe of the client's own address take its response, and so spares the site a request.
 	ownIsShared sync.Once
 }
@@ -98,12 +98,12 @@ func (f *facts) fetchOwn(ctx context.Context, target string) {
 	u := f.site.At(target)
 	f.own = &plan.Own{Response: &page.Response{URL: u}, HasBody: true}
 	if secret.MayBeIn(u.Path()) || f.site.responses != nil && secret.MayBeIn(u.Target) {
-		f.ownDoubt = verify.Secret
+		f.ownReason = verify.Secret
 		return
 	}
 	r, err := f.site.Get(ctx, u, 0)
 	if err != nil {
-		f.own.Status, f.ownDoubt = http.StatusBadGateway, verify.DoubtOf(err) // as a proxy would have it
+		f.own.Status, f.ownReason = http.StatusBadGateway, verify.UnverifiedBy(err) // as a proxy would have it
 		return
 	}
 	f.own.Response = r
@@ -118,7 +118,7 @@ func (f *facts) prober() page.Fetch {
 		number := sent[u]
 		sent[u]++
 		mu.Unlock()
-		if f.own != nil && f.own.URL == u && f.ownDoubt == 0 {
+		if f.own != nil && f.own.URL == u && f.ownReason == 0 {
 			f.ownIsShared.Do(func() { r = f.own.Response })
 		}
 		if r != nil {
@@ -131,7 +131,7 @@ func (f *facts) prober() page.Fetch {
 // ask puts a question to the named site, which may be a staging server with another host than the policy's.
 func (f *facts) ask(ctx context.Context, site plan.Site, q verify.Question) *verify.Verdict {
 	if secret.MayBeIn(q.From.Target) {
-		return &verify.Verdict{Doubt: verify.Secret}
+		return &verify.Verdict{Unverified: verify.Secret}
 	}
 	origin := site.Origin(q.From.Host)
 	origin.Fetch, origin.Missing = f.prober(), f.site.memo.Answer

@@ -100,6 +100,14 @@ func Bytes(n int64) Cell {
 	return Cell{Text: humanize.Bytes(uint64(max(0, n))), Value: float64(n), IsNumber: true}
 }
 
+// List writes parts as a sentence has them: "a", "a and b", "a, b and c".
+func List(parts []string) string {
+	if len(parts) < 2 {
+		return strings.Join(parts, "")
+	}
+	return strings.Join(parts[:len(parts)-1], ", ") + " and " + parts[len(parts)-1]
+}
+
 // Plural writes a count with its noun, as in "1 page" and "1,200 pages".
 func Plural[T int | int64](n T, noun string) string {
 	if n != 1 {

@@ -11,6 +11,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/page"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
@@ -99,7 +100,7 @@ func (a *audit) try(ctx context.Context, own *page.Response, t attempt) attempt 
 		return t
 	}
 	// A page may copy campaign tags into any of its links, and is no other page for that.
-	onlyAddsTags := t.url.Path() == own.URL.Path() && tracking.Count(t.url.Query()) > tracking.Count(own.URL.Query())
+	onlyAddsTags := t.url.Path() == own.URL.Path() && match.Tracking().Count(t.url.Query()) > match.Tracking().Count(own.URL.Query())
 	t.same = onlyAddsTags && adviser.HaveSameText(own, t.trail.Response) || page.Compare(own, t.trail.Response, func() *page.Response {
 		again, _ := a.site.Get(ctx, own.URL, 1)
 		return again

@@ -13,7 +13,6 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
-	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 )
 
@@ -24,8 +23,6 @@ const (
 
 	maxFacetPaths, maxFacets, maxFacetValues = 1000, 32, 200
 )
-
-var tracking = match.MustNames("preset:tracking")
 
 // facetSpace is a path whose pages link to the same path with one more parameter.
 type facetSpace struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
@@ -100,7 +101,7 @@ func (n *node) namesOwnSpelling() bool {
 	if named == nil || named == n || !named.ok() || weburl.Stem(n.url) != weburl.Stem(named.url) {
 		return false
 	}
-	return n.url.Query() == named.url.Query() || tracking.Count(n.url.Query()) > 0
+	return n.url.Query() == named.url.Query() || match.Tracking().Count(n.url.Query()) > 0
 }
 
 // difference names the first way in which two addresses differ, to group them by it.

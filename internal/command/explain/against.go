@@ -29,7 +29,7 @@ type Verdict struct {
 	Message string `json:"message"`
 }
 
-var doubtReasons = map[verify.Doubt]string{
+var unverifiedReasons = map[verify.Unverified]string{
 	verify.Secret:    "the path may hold a one-time secret, so it is probed only after a client's own GET has had its page",
 	verify.Timeout:   "the site did not answer in time",
 	verify.Fault:     "the site answered 5xx, 429 or 408, or broke off",
@@ -38,7 +38,7 @@ var doubtReasons = map[verify.Doubt]string{
 	verify.Unclear:   "the page is too long, or never the same twice",
 }
 
-// questions holds the name of each kind of question, and why a path stays if neither a conflict nor a doubt says.
+// questions holds the name of each kind of question, and why a path stays if the verdict gives no reason.
 var questions = map[verify.Kind]struct{ name, whyItStays string }{
 	verify.MayRedirect:  {"shape", "the path really ends so"},
 	verify.MayRewrite:   {"shape", "the path really ends so"},
@@ -70,8 +70,8 @@ func Against(ctx context.Context, live *against.Site, policy *rules.Policy, judg
 			e.Verdicts = append(e.Verdicts, describeVerdict(asked, isFollowed(asked, &result), &client))
 		}
 	}
-	if result.Doubt != 0 && !slices.ContainsFunc(e.Verdicts, func(v Verdict) bool { return v.Unverified != "" }) && result.Doubt != verify.OwnResponse {
-		unasked := against.Asked{Question: verify.Question{Kind: verify.MayRedirect}, Verdict: &verify.Verdict{Doubt: result.Doubt}}
+	if result.Unverified != 0 && !slices.ContainsFunc(e.Verdicts, func(v Verdict) bool { return v.Unverified != "" }) && result.Unverified != verify.OwnResponse {
+		unasked := against.Asked{Question: verify.Question{Kind: verify.MayRedirect}, Verdict: &verify.Verdict{Unverified: result.Unverified}}
 		e.Verdicts = append(e.Verdicts, describeVerdict(unasked, false, &client))
 	}
 	if result.Refused {
@@ -95,7 +95,7 @@ func isFollowed(asked against.Asked, result *against.Result) bool {
 
 func describeVerdict(asked against.Asked, moves bool, client *verify.Client) Verdict {
 	v, question := asked.Verdict, questions[asked.Kind]
-	verdict := Verdict{Question: question.name, Moves: moves, Conflict: v.Conflict.String(), Unverified: v.Doubt.String()}
+	verdict := Verdict{Question: question.name, Moves: moves, Conflict: v.Conflict.String(), Unverified: v.Unverified.String()}
 	var parts []string
 	switch {
 	case moves:
@@ -105,8 +105,8 @@ func describeVerdict(asked against.Asked, moves bool, client *verify.Client) Ver
 		parts = append(parts, "stays: "+v.Basis.String()+", and nobody is sent to a page that the guard would refuse")
 	case v.Allows():
 		parts = append(parts, "stays: "+v.Basis.String()+", but this client's own response does not bear that out")
-	case v.Doubt != 0:
-		parts = append(parts, fmt.Sprintf("stays, unverified (%s): %s", v.Doubt, doubtReasons[v.Doubt]))
+	case v.Unverified != 0:
+		parts = append(parts, fmt.Sprintf("stays, unverified (%s): %s", v.Unverified, unverifiedReasons[v.Unverified]))
 	case v.Conflict == 0:
 		parts = append(parts, "stays: "+question.whyItStays)
 	default:

@@ -101,7 +101,7 @@ func outcome(r *livereport.Report) string {
 				parts = append(parts, deed[1]+" "+report.Count(n).Text)
 			}
 		}
-		return strings.Join(parts, " and ")
+		return report.List(parts)
 	}
 	text := fmt.Sprintf("Of %s, the handler has %s.", report.Plural(requests(r), "request"), cmp.Or(deeds(""), "changed none"))
 	if inShadow := deeds("would_"); inShadow != "" {
@@ -112,7 +112,7 @@ func outcome(r *livereport.Report) string {
 
 var conflictAdvice = map[string]finding.Advice{"conflict": {
 	Title: "The origin contradicts the policy",
-	Why:   "The rule waits at these addresses. Visitors keep their page, and its duplicates stay open.",
+	Why:   "The rule is suspended at these addresses. Visitors keep their page, and its duplicates stay open.",
 	Fix:   "Change the origin, or turn the rule off there in a path block. The server's log has advice for each.",
 }}
 

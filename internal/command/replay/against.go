@@ -216,8 +216,8 @@ func (p *Replay) addResult(from canon.URL, m countedMove, result *against.Result
 	default:
 		total.Unverified++
 		f.Code, f.Severity = "unverified", finding.Info
-		f.Message = fmt.Sprintf("keeps its shape, since nothing shows that %s is the same page (%s)", m.Value.to, cmp.Or(result.Doubt, verify.Status))
-		if result.Doubt == verify.Fault || result.Doubt == verify.Timeout {
+		f.Message = fmt.Sprintf("keeps its shape, since nothing shows that %s is the same page (%s)", m.Value.to, cmp.Or(result.Unverified, verify.Status))
+		if result.Unverified == verify.Fault || result.Unverified == verify.Timeout {
 			f.Severity = finding.Warning
 		}
 	}

@@ -11,10 +11,9 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/origin/suspect"
 	"github.com/caddycanonical/caddy-canonical/internal/topk"
+	"github.com/caddycanonical/caddy-canonical/internal/url/hashset"
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 )
-
-var tracking = match.MustNames("preset:tracking")
 
 const (
 	// Real links repeat a segment 3 times at most, and are 14 deep at most.
@@ -87,7 +86,7 @@ func (e *endless) add(v *visit) {
 
 func (e *endless) addQuery(v *visit, path, query string) {
 	var mixed *Space
-	if v.newResource > 0 && strings.Contains(query, "&") && tracking.Count(query) == 0 {
+	if v.newResource > 0 && strings.Contains(query, "&") && match.Tracking().Count(query) == 0 {
 		mixed = grow(e.mixes, path, v.newResource, v)
 	}
 	for pair := range strings.SplitSeq(query, "&") {
@@ -102,7 +101,7 @@ func (e *endless) addQuery(v *visit, path, query string) {
 	}
 }
 
-func hashPair(pair string) uint64 { return mix(0, pair) }
+func hashPair(pair string) uint64 { return hashset.Mix(0, pair) }
 
 func (e *endless) list() []Space {
 	list := []Space{}

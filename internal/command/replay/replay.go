@@ -9,14 +9,13 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/adviser"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/sites"
 	"github.com/caddycanonical/caddy-canonical/internal/format/accesslog"
 	"github.com/caddycanonical/caddy-canonical/internal/topk"
+	"github.com/caddycanonical/caddy-canonical/internal/url/hashset"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -243,13 +242,9 @@ func (p *Replay) judge(h *sites.Handler, v *visit) {
 }
 
 func hashURL(u canon.URL) uint64 {
-	return mix(mix(uint64(len(u.Scheme)), u.Host), u.Target)
+	return hashset.Mix(hashset.Mix(uint64(len(u.Scheme)), u.Host), u.Target)
 }
 
 // mix returns a hash of a text together with what was hashed before it.
-func mix(hash uint64, text string) uint64 {
-	return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ xxhash.Sum64String(text)
-}
-
 // keep copies text out of its line.
 func keep(text string) string { return strings.Clone(text[:min(len(text), maxText)]) }

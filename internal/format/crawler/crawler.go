@@ -55,7 +55,7 @@ func Identify(userAgent string) (Crawler, bool) {
 		if name == "" || len(name) > maxName {
 			continue
 		}
-		lower := appendLower(room[:0], name)
+		lower := urlbyte.AppendLower(room[:0], name)
 		if crawler, ok := listed[string(lower)]; ok {
 			return crawler, true
 		}
@@ -140,15 +140,8 @@ func isRobotName(lower string) bool {
 func unlisted(name string) Crawler {
 	var room [maxName]byte
 	family, _, _ := strings.Cut(name, "-")
-	if relative, ok := listed[string(appendLower(room[:0], family))]; ok {
+	if relative, ok := listed[string(urlbyte.AppendLower(room[:0], family))]; ok {
 		return Crawler{Name: name, Group: relative.Group}
 	}
 	return Crawler{Name: name, Group: Other}
-}
-
-func appendLower(dst []byte, text string) []byte {
-	for i := range len(text) {
-		dst = append(dst, urlbyte.Lower(text[i]))
-	}
-	return dst
 }

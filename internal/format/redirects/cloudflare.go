@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
 )
 
@@ -69,7 +70,7 @@ func (c *cloudflareColumns) apply(line *moved.Line, cells []string) (warnings []
 	if !c.isKnown {
 		return nil
 	}
-	isSet := func(column int) bool { return isOneOf(onWords, cellAt(cells, column)) }
+	isSet := func(column int) bool { return isOneOf(onWords, input.CellAt(cells, column)) }
 	line.Status, line.Literal = cmp.Or(line.Status, http.StatusMovedPermanently), true
 	if !strings.Contains(line.Source, "/") {
 		line.Source += "/" // a bare host

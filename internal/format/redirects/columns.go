@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
 )
 
@@ -32,13 +33,6 @@ func isOneOf(words []string, cell string) bool {
 	return cell != "" && slices.Contains(words, strings.ToLower(cell))
 }
 
-func cellAt(cells []string, column int) string {
-	if column < 0 || column >= len(cells) {
-		return ""
-	}
-	return cells[column]
-}
-
 // sample holds a table's first rows of data.
 type sample [][]string
 
@@ -63,7 +57,7 @@ func (l *layout) sampleRows(head string) (rows sample) {
 func (s sample) holds(column int, fits func(cell string) bool) bool {
 	balance := 0
 	for _, cells := range s {
-		switch cell := cellAt(cells, column); {
+		switch cell := input.CellAt(cells, column); {
 		case cell == "":
 		case fits(cell):
 			balance++
@@ -76,7 +70,7 @@ func (s sample) holds(column int, fits func(cell string) bool) bool {
 
 // hasWord reports whether any cell of a column is one of these words.
 func (s sample) hasWord(column int, words []string) bool {
-	return slices.ContainsFunc(s, func(cells []string) bool { return isOneOf(words, cellAt(cells, column)) })
+	return slices.ContainsFunc(s, func(cells []string) bool { return isOneOf(words, input.CellAt(cells, column)) })
 }
 
 // columnOf returns the first of a header's columns that holds these words, or -1.
@@ -142,11 +136,11 @@ func (l *layout) chooseStatus(rows sample) {
 
 // whyLeftOut returns the reason why an export's row is not served, or nil.
 func (c *exportColumns) whyLeftOut(line moved.Line, cells []string) error {
-	matching, action := strings.ToLower(cellAt(cells, c.matching)), strings.ToLower(cellAt(cells, c.action))
+	matching, action := strings.ToLower(input.CellAt(cells, c.matching)), strings.ToLower(input.CellAt(cells, c.action))
 	switch {
-	case isOneOf(offWords, cellAt(cells, c.enabled)), isOneOf(onWords, cellAt(cells, c.disabled)):
+	case isOneOf(offWords, input.CellAt(cells, c.enabled)), isOneOf(onWords, input.CellAt(cells, c.disabled)):
 		return moved.Unsupported("it is disabled")
-	case isOneOf(onWords, cellAt(cells, c.regex)), matching == "regex":
+	case isOneOf(onWords, input.CellAt(cells, c.regex)), matching == "regex":
 		return moved.RegexReason(line)
 	case matching == "contains", matching == "start", matching == "end":
 		return moved.Unsupported(fmt.Sprintf("its source is matched by %q: write * where other text may stand, and \"exact\" there", matching))

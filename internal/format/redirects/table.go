@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
 )
 
@@ -50,7 +51,7 @@ func (r *Reader) readTable(l *layout) error {
 			firstTitle, lastTitle, headings = cmp.Or(firstTitle, number), number, slices.Clone(cells)
 			continue
 		}
-		if from, to := cellAt(headings, l.source), cellAt(headings, l.target); !started && from != "" && to != "" {
+		if from, to := input.CellAt(headings, l.source), input.CellAt(headings, l.target); !started && from != "" && to != "" {
 			r.doubt(moved.Line{Number: lastTitle}, fmt.Sprintf("the headings are not known, so each row redirects from %.60q to %.60q: "+
 				"to confirm that or turn it round, call the columns source and target", from, to))
 		}
@@ -94,7 +95,7 @@ func (l *layout) looksCrawled(line moved.Line) bool {
 
 // describe names a column for a message.
 func (l *layout) describe(column int) string {
-	if heading := cellAt(l.header, column); heading != "" {
+	if heading := input.CellAt(l.header, column); heading != "" {
 		return fmt.Sprintf("the column %.60q", heading)
 	}
 	return fmt.Sprint("column ", column+1)
@@ -102,7 +103,7 @@ func (l *layout) describe(column int) string {
 
 func (l *layout) parseRow(number int, cells []string) (moved.Line, error) {
 	// An export that marks its regular expressions has no variables in its other rows.
-	line := moved.Line{Number: number, Source: cellAt(cells, l.source), Target: cellAt(cells, l.target), Literal: l.action >= 0}
+	line := moved.Line{Number: number, Source: input.CellAt(cells, l.source), Target: input.CellAt(cells, l.target), Literal: l.action >= 0}
 	if strings.Contains(line.Source, "\n") || strings.Contains(line.Target, "\n") {
 		return line, errOpenQuote
 	}
@@ -112,7 +113,7 @@ func (l *layout) parseRow(number int, cells []string) (moved.Line, error) {
 	if err := l.whyLeftOut(line, cells); err != nil {
 		return line, err
 	}
-	status := cellAt(cells, l.status)
+	status := input.CellAt(cells, l.status)
 	if status == "" && isStatus(line.Target) {
 		line.Target, status = "", line.Target // as in /gone,410
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 	"github.com/caddycanonical/caddy-canonical/internal/format/lastmod"
 )
 
@@ -79,7 +80,7 @@ func (t *table) findURLColumn(crawl crawlColumns) (err error) {
 func (t *table) namesEachRow(column int) bool {
 	seen := map[string]bool{"": true}
 	for _, r := range t.sampled {
-		cell := cellAt(r.cells, column)
+		cell := input.CellAt(r.cells, column)
 		if seen[cell] {
 			return false
 		}
@@ -166,7 +167,7 @@ func (t *table) columnsOf(fits func(string) bool) []int {
 func (t *table) mostCells(column int, fits func(string) bool) bool {
 	var filled, fitting int
 	for _, r := range t.sampled {
-		cell := cellAt(r.cells, column)
+		cell := input.CellAt(r.cells, column)
 		if cell == "" {
 			continue
 		}
@@ -181,20 +182,14 @@ func (t *table) mostCells(column int, fits func(string) bool) bool {
 // someCell reports whether any of a column's filled cells in the sample fits.
 func (t *table) someCell(column int, fits func(string) bool) bool {
 	return slices.ContainsFunc(t.sampled, func(r row) bool {
-		cell := cellAt(r.cells, column)
+		cell := input.CellAt(r.cells, column)
 		return cell != "" && fits(cell)
 	})
 }
 
 // cellAt returns a row's cell, or "" if it has no such column.
-func cellAt(cells []string, column int) string {
-	if column < 0 || column >= len(cells) {
-		return ""
-	}
-	return cells[column]
-}
 
-func (t *table) heading(column int) string { return cellAt(t.header.cells, column) }
+func (t *table) heading(column int) string { return input.CellAt(t.header.cells, column) }
 
 // maxColumns is a spreadsheet's limit.
 const maxColumns = 16384

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
@@ -184,18 +185,18 @@ func (t *table) useCrawlColumns(c crawlColumns) {
 
 func (c *crawlColumns) read(address string, cells []string) *Crawled {
 	var facts Crawled
-	if status := statusCell.FindStringSubmatch(cellAt(cells, c.status)); status != nil {
+	if status := statusCell.FindStringSubmatch(input.CellAt(cells, c.status)); status != nil {
 		facts.Status, _ = strconv.Atoi(status[1])
 	}
 	facts.NoAnswer = c.status >= 0 && facts.Status == 0
-	facts.Unlinked = isZero(cellAt(cells, c.inlinks))
-	facts.CatchAll = cellAt(cells, c.reason) == "catch-all"
-	mediaType, _, _ := strings.Cut(cellAt(cells, c.mediaType), ";")
+	facts.Unlinked = isZero(input.CellAt(cells, c.inlinks))
+	facts.CatchAll = input.CellAt(cells, c.reason) == "catch-all"
+	mediaType, _, _ := strings.Cut(input.CellAt(cells, c.mediaType), ";")
 	facts.Type = strings.ToLower(trim(mediaType))
 	for _, index := range c.indexability {
-		facts.NotIndexable = facts.NotIndexable || index.refuses.MatchString(cellAt(cells, index.column))
+		facts.NotIndexable = facts.NotIndexable || index.refuses.MatchString(input.CellAt(cells, index.column))
 	}
-	if named := cellAt(cells, c.canonical); named != "" && !isSameAddress(address, named) {
+	if named := input.CellAt(cells, c.canonical); named != "" && !isSameAddress(address, named) {
 		facts.Canonical = named
 	}
 	return &facts

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/caddycanonical/caddy-canonical/internal/format/input"
 	"github.com/caddycanonical/caddy-canonical/internal/format/lastmod"
 )
 
@@ -212,14 +213,14 @@ func (t *table) takeRow(r row, lastLine []byte) {
 }
 
 func (t *table) item(cells []string, number int) Item {
-	item := Item{URL: cells[t.url], File: t.name, Line: number, Date: cellAt(cells, t.date), Title: cellAt(cells, t.title)}
+	item := Item{URL: cells[t.url], File: t.name, Line: number, Date: input.CellAt(cells, t.date), Title: input.CellAt(cells, t.title)}
 	if t.crawl != nil {
 		item.Crawled = t.crawl.read(item.URL, cells)
 	}
 	if t.figures != nil {
 		item.Row = &Row{Cells: slices.Clone(cells), Overfull: t.hasExtraCells(cells)}
 		for _, column := range t.figures {
-			item.Row.Figures = append(item.Row.Figures, cellAt(cells, column))
+			item.Row.Figures = append(item.Row.Figures, input.CellAt(cells, column))
 		}
 	}
 	return item

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
+	"github.com/caddycanonical/caddy-canonical/internal/url/urlbyte"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 )
 
@@ -115,7 +116,7 @@ func (d *Document) addTag(t tag) {
 	}
 	for name, value := range t.attributes() {
 		var room [16]byte
-		switch string(appendLower(room[:0], name)) {
+		switch string(urlbyte.AppendLower(room[:0], name)) {
 		case "href", "src", "poster", "action", "xlink:href":
 			d.Links = append(d.Links, Link{unescapeValue(value), kind})
 		case "data":

@@ -114,7 +114,7 @@ func readTag(b []byte) (t tag, length int) {
 	}
 	var room [16]byte
 	t.name = b[start:at]
-	t.element = atom.Lookup(appendLower(room[:0], t.name))
+	t.element = atom.Lookup(urlbyte.AppendLower(room[:0], t.name))
 	for end := at; end < len(b); {
 		if b[end] == '>' {
 			t.text = b[at:end]
@@ -123,13 +123,6 @@ func readTag(b []byte) (t tag, length int) {
 		_, _, end = readAttribute(b, end)
 	}
 	return tag{}, 0
-}
-
-func appendLower(dst, name []byte) []byte {
-	for _, c := range name {
-		dst = append(dst, urlbyte.Lower(c))
-	}
-	return dst
 }
 
 // commentLength returns the length of a comment or a declaration, or 0 if it does not end.

@@ -57,7 +57,7 @@ func (p *planner) bearsOut(q *verify.Question, verdict *verify.Verdict, own *Own
 	if !speaks {
 		own = p.afterErrorRoutes(own)
 	}
-	if doubtAbout(own) != 0 {
+	if whyUnclear(own) != 0 {
 		return false
 	}
 	var answer *missing.Answer
@@ -85,8 +85,8 @@ func (p *planner) bearsOut(q *verify.Question, verdict *verify.Verdict, own *Own
 	return false
 }
 
-// doubtAbout says why nothing follows from a client's own response, or returns 0.
-func doubtAbout(own *Own) verify.Doubt {
+// whyUnclear says why nothing follows from a client's own response, or returns 0.
+func whyUnclear(own *Own) verify.Unverified {
 	switch {
 	case page.IsFault(own.Status):
 		return verify.Fault

@@ -40,7 +40,7 @@ func (p *planner) planLines(chain []rules.Move) Answer {
 		verdict = p.verdict(q)
 	}
 	switch {
-	case verdict != nil && !verdict.Allows() && verdict.Doubt == 0:
+	case verdict != nil && !verdict.Allows() && verdict.Unverified == 0:
 		return p.withoutLines()
 	case verdict != nil && p.own == nil && p.goneSpeaks(verdict, &otherwise):
 		return p.followChainOn(verdict, chain)
@@ -55,7 +55,7 @@ func (p *planner) planLines(chain []rules.Move) Answer {
 	if verdict == nil && mayProbe {
 		verdict = p.verdict(q)
 	}
-	if verdict == nil || verdict.Doubt != 0 {
+	if verdict == nil || verdict.Unverified != 0 {
 		// Without the probes' word, the client's own missing answer is enough for this one request.
 		verdict = verify.GoneForOneClient(own.Response)
 	}
@@ -88,7 +88,7 @@ func (p *planner) couldBeGone(q *verify.Question, own *Own, verdict *verify.Verd
 	_, redirects := own.Redirect()
 	isBodiless := p.Method == http.MethodHead || own.Status == http.StatusNotModified
 	switch {
-	case doubtAbout(own) != 0:
+	case whyUnclear(own) != 0:
 		return false
 	case p.Silent:
 		return own.Missing() || own.Unhandled
@@ -108,13 +108,13 @@ func (p *planner) followChainOn(gone *verify.Verdict, chain []rules.Move) Answer
 func (p *planner) followChain(chain []rules.Move) Answer {
 	last, isSettled := 0, true
 	for last+1 < len(chain) {
-		applies, doubt := p.lineApplies(&chain[last+1])
-		if doubt != 0 && chain[len(chain)-1].ClosesCycle() {
+		applies, reason := p.lineApplies(&chain[last+1])
+		if reason != 0 && chain[len(chain)-1].ClosesCycle() {
 			// Only a page can end these lines. Without one, the client might be sent back here.
 			return p.decide(rules.Redirects | rules.Shape)
 		}
 		if !applies {
-			isSettled = !doubt.IsTemporary()
+			isSettled = !reason.IsTemporary()
 			break
 		}
 		last++
@@ -134,7 +134,7 @@ func (p *planner) proveTarget(a Answer, line int) Answer {
 	q := p.shapeQuestion(&a)
 	verdict := p.verdictAhead(q)
 	p.report(&q, verdict)
-	a.IsPersonal = a.IsPersonal || verdict.Doubt.IsTemporary()
+	a.IsPersonal = a.IsPersonal || verdict.Unverified.IsTemporary()
 	if !p.allows(&q, verdict) {
 		a.Decision = p.moves(rules.Shape)[line].Decision
 		return a
@@ -147,18 +147,18 @@ func (p *planner) proveTarget(a Answer, line int) Answer {
 }
 
 // lineApplies reports whether a later line of a chain applies, or why the origin has not said.
-func (p *planner) lineApplies(m *rules.Move) (applies bool, doubt verify.Doubt) {
+func (p *planner) lineApplies(m *rules.Move) (applies bool, reason verify.Unverified) {
 	if !m.Yields || p.Silent {
 		return !m.IsErrorPage(), 0
 	}
 	verdict := p.verdictAhead(goneQuestion(m))
-	return verdict.Allows(), verdict.Doubt
+	return verdict.Allows(), verdict.Unverified
 }
 
 // verdictAhead returns the verdict on a path that the client has not asked for, so that only probes can go there.
 func (p *planner) verdictAhead(q verify.Question) *verify.Verdict {
 	if p.known(q) == nil && secret.In(q.From.Target) {
-		return &verify.Verdict{Doubt: verify.Secret}
+		return &verify.Verdict{Unverified: verify.Secret}
 	}
 	return p.verdict(q)
 }

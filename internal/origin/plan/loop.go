@@ -18,7 +18,7 @@ type OriginRedirect struct {
 
 // SendsBack returns the rules that would lead from the redirect's Location back to the URL just
 // served, which is a loop. Scheme and port do not count: origins name those behind the proxy.
-// The function suspended returns the rules that wait at a URL's path already.
+// The function suspended returns the rules that are suspended at a URL's path already.
 func (o *OriginRedirect) SendsBack(policy *rules.Policy, suspended func(canon.URL) rules.Set) rules.Set {
 	// An origin that undoes one rule with each redirect is sent back to the start
 	// of its chain, and not to the URL just served.

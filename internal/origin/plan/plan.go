@@ -54,7 +54,7 @@ type Request struct {
 
 // Facts is what is known so far. Once it has given a fact, it gives the same for the rest of the request.
 type Facts interface {
-	// Suspension returns the loop whose rules wait at a URL's path, or nil.
+	// Suspension returns the loop whose rules are suspended at a URL's path, or nil.
 	Suspension(u canon.URL) *Conflict
 	// CanRewrite reports whether the request may go through the routes again, under this host.
 	CanRewrite(host string) bool
@@ -125,8 +125,8 @@ type Answer struct {
 // Findings is what the planner came across, for its caller to report or remember.
 type Findings struct {
 	Conflicts []Conflict
-	// Doubt says why a move could not be verified.
-	Doubt verify.Doubt
+	// Unverified says why a move could not be verified.
+	Unverified verify.Unverified
 	// Contradicted is a question whose verdict a stranger's own response has gone against, or nil.
 	Contradicted *verify.Question
 	// LostRewrite reports that a rewrite was given up, because it is not sound.

@@ -47,7 +47,7 @@ func (p *planner) plan() Answer {
 		if a.Rules&loop.Rules != 0 {
 			p.found.Conflicts = append(p.found.Conflicts, *loop)
 		}
-		// The rules that have not fired wait too, since one may fire once another is taken back.
+		// The rules that have not fired are suspended too, since one may fire once another is taken back.
 		a = p.without(a, loop.Rules)
 		if loop.Rules&rules.ListedForm != 0 {
 			// The list overrides the other shape rules, so without it they would make a move that nobody asked for.
@@ -136,12 +136,12 @@ func (p *planner) originUndoesHost(a *Answer) bool {
 	return true
 }
 
-// report notes a verdict's conflict, or else its doubt.
+// report notes a verdict's conflict, or else why it has not verified the move.
 func (p *planner) report(q *verify.Question, verdict *verify.Verdict) {
 	if verdict.Conflict != 0 {
 		p.found.Conflicts = append(p.found.Conflicts, Conflict{verdict.Conflict, q.From, q.To, q.Rules & (rules.Reshaping | respelling), verdict.Advice})
-	} else if verdict.Doubt != 0 {
-		p.found.Doubt = verdict.Doubt
+	} else if verdict.Unverified != 0 {
+		p.found.Unverified = verdict.Unverified
 	}
 }
 

@@ -69,8 +69,8 @@ func (p *planner) withRespellingProof(a Answer) Answer {
 // to the target, a side door or the target's page. Only the last two take probes.
 func (p *planner) givesWayToRespelling(q *verify.Question) bool {
 	own := p.afterErrorRoutes(p.goFirst(q.Rules | rules.Shape))
-	if doubt := doubtAbout(own); doubt != 0 {
-		p.found.Doubt = doubt
+	if reason := whyUnclear(own); reason != 0 {
+		p.found.Unverified = reason
 		return false
 	}
 	if p.isMissing(q.From, own) || p.redirectsTo(own, q.To) {
@@ -84,7 +84,7 @@ func (p *planner) givesWayToRespelling(q *verify.Question) bool {
 	if verdict.Allows() && p.bearsOut(q, verdict, own) {
 		return true
 	}
-	p.found.Doubt = doubtOf(verdict)
+	p.found.Unverified = whyUnmoved(verdict)
 	return false
 }
 
@@ -109,10 +109,10 @@ func (p *planner) redirectsTo(own *Own, target canon.URL) bool {
 	return redirects && weburl.SameSite(location.Host, own.URL.Host) && location.Path() == target.Target && p.keepsQuery(location)
 }
 
-// doubtOf says why a verdict has not moved a client that went first. A conflict is no doubt.
-func doubtOf(verdict *verify.Verdict) verify.Doubt {
+// whyUnmoved says why a verdict has not moved a client that went first. It returns 0 for a conflict.
+func whyUnmoved(verdict *verify.Verdict) verify.Unverified {
 	if verdict.Allows() {
 		return verify.OwnResponse
 	}
-	return verdict.Doubt
+	return verdict.Unverified
 }

@@ -80,9 +80,9 @@ type world struct {
 	pages     map[string]string
 	cached    map[string]*verify.Verdict
 	suspended *Conflict
-	// probeDoubt, if set, is what all probes end in. obstacle is "path" or "host" where a rewrite is not sound.
-	probeDoubt verify.Doubt
-	obstacle   string
+	// probeReason, if set, is what all probes end in. obstacle is "path" or "host" where a rewrite is not sound.
+	probeReason verify.Unverified
+	obstacle    string
 }
 
 // request lasts for one request.
@@ -103,7 +103,7 @@ func (c *conversation) run(line string) {
 		address, answer, _ := strings.Cut(rest, " gets ")
 		c.pages[command+" "+address] = answer
 	case "verdicts":
-		c.probeDoubt = map[string]verify.Doubt{"are late": verify.Timeout, "are over the rate": verify.RateLimited, "fail": verify.Fault}[rest]
+		c.probeReason = map[string]verify.Unverified{"are late": verify.Timeout, "are over the rate": verify.RateLimited, "fail": verify.Fault}[rest]
 	case "unsound":
 		c.obstacle = rest
 	case "suspended":
@@ -209,8 +209,8 @@ func (c *conversation) serve(method string, words []string) {
 func (c *conversation) find(step *Step) {
 	switch q := step.Question; step.Need {
 	case Verdict:
-		verdict := &verify.Verdict{Doubt: c.probeDoubt}
-		if c.probeDoubt == 0 {
+		verdict := &verify.Verdict{Unverified: c.probeReason}
+		if c.probeReason == 0 {
 			origin := c.site.Origin(q.From.Host)
 			origin.Fetch, origin.Missing = c.probe, missing.NewMemo(c.probe).Answer
 			verdict = origin.Ask(c.t.Context(), q)
@@ -245,8 +245,8 @@ func (c *conversation) sayAnswer(step *Step) {
 	for _, conflict := range step.Conflicts {
 		c.say("conflict %s", conflict.Kind)
 	}
-	if step.Doubt != 0 {
-		c.say("unverified: %s", step.Doubt)
+	if step.Unverified != 0 {
+		c.say("unverified: %s", step.Unverified)
 	}
 	if q := step.Contradicted; q != nil {
 		c.cached[keyOf(*q)] = c.Verdict(*q).ForNobody()

@@ -39,7 +39,7 @@ func (p *planner) proveShape(a Answer) Answer {
 	}
 	p.report(&q, verdict)
 	switch {
-	case verdict.Doubt.IsTemporary():
+	case verdict.Unverified.IsTemporary():
 		return p.withoutVerdict(a, verdict)
 	case !p.allows(&q, verdict):
 		return p.followTag(p.decide(rules.Shape))
@@ -50,7 +50,7 @@ func (p *planner) proveShape(a Answer) Answer {
 	if p.isGetOrHead() && !kept.leaves() && p.bearsOut(&q, verdict, p.goFirst(rules.Shape)) {
 		return p.moveShape(a, &q, verdict)
 	}
-	p.found.Doubt = verify.OwnResponse
+	p.found.Unverified = verify.OwnResponse
 	return kept
 }
 
@@ -66,23 +66,23 @@ func (p *planner) probeShape(q verify.Question) *verify.Verdict {
 	goesFirst := p.own != nil || p.getsComparablePage() && kept.Action != rules.Redirect
 	switch {
 	case !goesFirst && isSecret:
-		return &verify.Verdict{Doubt: verify.Secret}
+		return &verify.Verdict{Unverified: verify.Secret}
 	case !goesFirst:
 		return p.verdict(q)
 	}
 	own := p.goFirst(rules.Shape)
-	switch doubt := doubtAbout(own); {
-	case doubt != 0:
-		return &verify.Verdict{Doubt: doubt}
+	switch reason := whyUnclear(own); {
+	case reason != 0:
+		return &verify.Verdict{Unverified: reason}
 	case !isSecret:
 		return p.verdict(q)
 	case own.Status != http.StatusOK || p.missing(q.From) == nil:
-		return &verify.Verdict{Doubt: verify.Secret} // the link may be waiting, unused, at the other spelling
+		return &verify.Verdict{Unverified: verify.Secret} // the link may be waiting, unused, at the other spelling
 	}
 	// A client that got the catch-all has not reached its link either.
 	q.SparesTarget = p.isMissing(q.From, p.withBody(own))
 	if q.SparesTarget && p.wasRespelled {
-		return &verify.Verdict{Doubt: verify.Secret}
+		return &verify.Verdict{Unverified: verify.Secret}
 	}
 	return p.verdict(q)
 }
@@ -133,7 +133,7 @@ func (p *planner) guardMayRefuse(u canon.URL) bool {
 		return false
 	}
 	verdict := p.verdict(verify.About(verify.IsCatchAll, u))
-	return verdict.Allows() || verdict.Doubt != 0
+	return verdict.Allows() || verdict.Unverified != 0
 }
 
 // moveShape returns the answer that makes a verdict's move.

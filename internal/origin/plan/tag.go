@@ -72,7 +72,7 @@ func (p *planner) followTagOfTarget(a Answer, q verify.Question) Answer {
 	if p.speaks(verdict) {
 		return p.moveToTag(a, &q, verdict)
 	}
-	a.IsPersonal = a.IsPersonal || verdict.Doubt.IsTemporary()
+	a.IsPersonal = a.IsPersonal || verdict.Unverified.IsTemporary()
 	return a
 }
 

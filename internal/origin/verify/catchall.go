@@ -34,7 +34,7 @@ func (c *comparison) isKnownPage() bool {
 // An app may read the rest of its path as data, so only the slash is safe to change.
 func (c *comparison) judgeCatchAll() Verdict {
 	if !c.changesOnlySlash() && !c.isKnownPage() {
-		return Verdict{Doubt: Status}
+		return Verdict{Unverified: Status}
 	}
 	return c.withLinksChecked(Verdict{Basis: SameCatchAll, askedETag: page.BareETag(c.asked.Header)}, c.asked)
 }
@@ -47,7 +47,7 @@ func (m Move) changesOnlySlash() bool {
 // only the slash to change, on a path that gets the catch-all a second time, where
 // random names that end as the target does get it too.
 func (q *inquiry) checkSparingTarget(m Move) Verdict {
-	stays := Verdict{Tried: m.To.Target, Doubt: Secret}
+	stays := Verdict{Tried: m.To.Target, Unverified: Secret}
 	if !m.changesOnlySlash() {
 		return stays
 	}

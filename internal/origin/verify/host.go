@@ -12,7 +12,7 @@ func (q *inquiry) checkHost(root canon.URL) Verdict {
 		return Verdict{}
 	}
 	location.Target = location.Path()
-	v := conflict(Loop, "the origin redirects %s to %s, which the policy would send back, so the rule waits: declare the origin's host, or change the origin's own address", root, location)
+	v := conflict(Loop, "the origin redirects %s to %s, which the policy would send back, so the rule is suspended: declare the origin's host, or change the origin's own address", root, location)
 	v.SentTo = &location
 	return v
 }

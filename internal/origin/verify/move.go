@@ -73,7 +73,7 @@ func (q *inquiry) checkMove(m Move, mayGoOnward bool) Verdict {
 		v = c.judge()
 		v.Without = candidate.without
 		if earlier.Conflict != 0 && v.Basis != TargetDenied {
-			v.Conflict, v.Advice, v.Doubt = earlier.Conflict, earlier.Advice, 0
+			v.Conflict, v.Advice, v.Unverified = earlier.Conflict, earlier.Advice, 0
 		}
 	}
 	v.Tried = m.To.Target
@@ -98,7 +98,7 @@ func (c *comparison) judge() Verdict {
 		return v
 	}
 	if c.asked.Status < http.StatusBadRequest && !setsAll(v.targetCookies, c.asked.CookieNames()) {
-		return Verdict{Doubt: Status} // a visit to the asked spelling does something of its own
+		return Verdict{Unverified: Status} // a visit to the asked spelling does something of its own
 	}
 	if c.target.OK() && c.target.IsHTML() {
 		head := c.target.Head()
@@ -120,7 +120,7 @@ func (c *comparison) judgeStatuses() Verdict {
 	location, targetRedirects := c.target.Redirect()
 	switch {
 	case c.target.Unhandled:
-		return Verdict{Doubt: Unhandled}
+		return Verdict{Unverified: Unhandled}
 	case targetRedirects && !targetIsMissing && c.spellsTarget(location) && location.Path() != to:
 		return conflict(Loop, "the origin redirects %s to %s, which the policy would send back: declare the origin's form, change the origin, or %s", to, location.Path(), turnOff)
 	case c.target.Denied() && !targetIsMissing && c.asked.OK():
@@ -145,7 +145,7 @@ func (c *comparison) judgeMissing(targetIsMissing bool) Verdict {
 	case c.target.OK() && c.isKnownPage():
 		return c.judgeReplacement(AskedMissing)
 	}
-	return Verdict{Doubt: Status}
+	return Verdict{Unverified: Status}
 }
 
 // judgeRedirect judges a move whose asked spelling is neither a page nor missing.
@@ -155,13 +155,13 @@ func (c *comparison) judgeRedirect(targetIsMissing bool) Verdict {
 		(c.spellsTarget(location) || weburl.SameSite(location.Host, c.From.Host) && weburl.Stem(location) == weburl.Stem(c.From))
 	switch {
 	case !redirects || targetIsMissing && !c.target.OK():
-		return Verdict{Doubt: Status}
+		return Verdict{Unverified: Status}
 	case !isSpelling && c.target.OK() && !targetIsMissing && c.sendsMissingNamesTo(location):
 		v := c.judgeReplacement(AskedMissing)
 		v.askedLocation = location.Path()
 		return v
 	case !isSpelling:
-		return Verdict{Doubt: Status}
+		return Verdict{Unverified: Status}
 	}
 	via := location.Path()
 	var v Verdict
@@ -171,7 +171,7 @@ func (c *comparison) judgeRedirect(targetIsMissing bool) Verdict {
 	} else if via != c.From.Target {
 		v = c.judgeReplacement(AskedRedirects)
 	} else {
-		return Verdict{Doubt: Status} // only the scheme or the host changes, which says nothing of the path
+		return Verdict{Unverified: Status} // only the scheme or the host changes, which says nothing of the path
 	}
 	if v.Allows() && v.Basis != SameCatchAll {
 		v.Basis, v.askedETag = AskedRedirects, ""
@@ -184,7 +184,7 @@ func (c *comparison) judgeThirdSpelling(third *page.Response, targetIsMissing bo
 	location, redirects := third.Redirect()
 	switch {
 	case !setsAll(c.target.CookieNames(), third.CookieNames()) && third.Status < http.StatusBadRequest:
-		return Verdict{Doubt: Status}
+		return Verdict{Unverified: Status}
 	case third.OK() && c.answer.Matches(third) && targetIsMissing:
 		return c.judgeCatchAll()
 	case c.answer.Matches(third), redirects && location.Path() == c.To.Target:
@@ -192,13 +192,13 @@ func (c *comparison) judgeThirdSpelling(third *page.Response, targetIsMissing bo
 	case third.OK():
 		return c.judgePage(third, targetIsMissing)
 	}
-	return Verdict{Doubt: Status}
+	return Verdict{Unverified: Status}
 }
 
 // judgeReplacement judges a move that loses no page, since the asked spelling has none.
 func (c *comparison) judgeReplacement(basis Basis) Verdict {
 	if c.target.Truncated && c.target.Header.Get("Content-Length") == "" {
-		return Verdict{Doubt: Unclear} // it may never end
+		return Verdict{Unverified: Unclear} // it may never end
 	}
 	if c.target.OK() {
 		return c.withLinksChecked(Verdict{Basis: basis}, nil)
@@ -206,7 +206,7 @@ func (c *comparison) judgeReplacement(basis Basis) Verdict {
 	if onward := c.onward(); onward != "" {
 		return Verdict{Basis: basis, Onward: onward}
 	}
-	return Verdict{Doubt: Status}
+	return Verdict{Unverified: Status}
 }
 
 // onward returns the canonical path of the page that the target has moved to for good, or "".
@@ -242,7 +242,7 @@ func (c *comparison) judgePage(asked *page.Response, targetIsMissing bool) Verdi
 	_, targetRedirects := c.target.Redirect()
 	switch {
 	case !c.target.OK() && !targetIsMissing && !targetRedirects:
-		return Verdict{Doubt: Status}
+		return Verdict{Unverified: Status}
 	case !c.target.OK():
 		return conflict(Broken, "%s works but %s answers %d: make the origin serve it, or %s", from, to, c.target.Status, turnOff)
 	}
@@ -260,7 +260,7 @@ func (c *comparison) judgePage(asked *page.Response, targetIsMissing bool) Verdi
 	}
 	switch {
 	case likeness == page.Unclear:
-		return Verdict{Doubt: Unclear}
+		return Verdict{Unverified: Unclear}
 	case likeness == page.Different:
 		return conflict(Collision, "%s and %s are different pages: rename one, or %s", from, to, turnOff)
 	case head.Names(asked.URL) && (!head.Names(c.To) || head.Canonical.Path() == from):

@@ -27,21 +27,21 @@ type inquiry struct {
 	Origin
 	ctx context.Context
 
-	mu    sync.Mutex
-	doubt Doubt
+	mu     sync.Mutex
+	reason Unverified
 }
 
-func (q *inquiry) failure() Doubt {
+func (q *inquiry) failure() Unverified {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.doubt
+	return q.reason
 }
 
-func (q *inquiry) fail(doubt Doubt) {
+func (q *inquiry) fail(reason Unverified) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.doubt == 0 {
-		q.doubt = doubt
+	if q.reason == 0 {
+		q.reason = reason
 	}
 }
 
@@ -56,7 +56,7 @@ func (q *inquiry) get(u canon.URL) *page.Response {
 func (q *inquiry) checked(r *page.Response, err error) *page.Response {
 	switch {
 	case err != nil:
-		q.fail(DoubtOf(err))
+		q.fail(UnverifiedBy(err))
 	case page.IsFault(r.Status):
 		q.fail(Fault)
 	default:
@@ -71,7 +71,7 @@ func (q *inquiry) answerFor(u canon.URL) *missing.Answer { return q.answerIn(mis
 func (q *inquiry) answerIn(scope missing.Scope) *missing.Answer {
 	answer, err := q.Missing(q.ctx, scope)
 	if err != nil {
-		q.fail(DoubtOf(err))
+		q.fail(UnverifiedBy(err))
 	}
 	return answer
 }

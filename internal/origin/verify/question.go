@@ -70,8 +70,8 @@ func (o Origin) Ask(ctx context.Context, question Question) *Verdict {
 	default:
 		v = q.checkMove(question.Move, true)
 	}
-	if doubt := q.failure(); doubt != 0 {
-		return &Verdict{Tried: v.Tried, Doubt: doubt}
+	if reason := q.failure(); reason != 0 {
+		return &Verdict{Tried: v.Tried, Unverified: reason}
 	}
 	return &v
 }

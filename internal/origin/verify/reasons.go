@@ -33,13 +33,13 @@ func (c Conflict) String() string {
 	return [ConflictCount]string{"", "collision", "loop", "broken", "side_door", "relative_links", "canonical_tag"}[c]
 }
 
-// Doubt is the reason why a move could not be verified.
-type Doubt uint8
+// Unverified is the reason why a move could not be verified.
+type Unverified uint8
 
-// The doubts.
+// The reasons.
 const (
 	// Secret is a path that may hold a one-time secret.
-	Secret Doubt = iota + 1
+	Secret Unverified = iota + 1
 	// RateLimited means that no probe was allowed.
 	RateLimited
 	// Timeout means that the origin took too long.
@@ -56,20 +56,20 @@ const (
 	OwnResponse
 	// Certificate means that the host asks for a client certificate, which this client's connection has not passed.
 	Certificate
-	// DoubtCount is one more than the last doubt.
-	DoubtCount
+	// UnverifiedCount is one more than the last reason.
+	UnverifiedCount
 )
 
-// String returns the doubt's label.
-func (d Doubt) String() string {
-	return [DoubtCount]string{"", "secret", "rate_limited", "timeout", "fault", "unhandled", "status", "unclear", "own_response", "client_certificate"}[d]
+// String returns the reason's label.
+func (d Unverified) String() string {
+	return [UnverifiedCount]string{"", "secret", "rate_limited", "timeout", "fault", "unhandled", "status", "unclear", "own_response", "client_certificate"}[d]
 }
 
-// IsTemporary reports whether the doubt says nothing of the page, so that asking again soon may settle it.
-func (d Doubt) IsTemporary() bool { return d == RateLimited || d == Timeout || d == Fault }
+// IsTemporary reports whether the reason says nothing of the page, so that asking again soon may settle it.
+func (d Unverified) IsTemporary() bool { return d == RateLimited || d == Timeout || d == Fault }
 
-// DoubtOf returns the doubt that a failed probe leaves.
-func DoubtOf(err error) Doubt {
+// UnverifiedBy returns the reason that a failed probe gives.
+func UnverifiedBy(err error) Unverified {
 	switch {
 	case errors.Is(err, page.ErrRate):
 		return RateLimited

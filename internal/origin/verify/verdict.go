@@ -76,8 +76,8 @@ type Verdict struct {
 	// Conflict is about Tried, and Advice says what was seen and what to change.
 	Conflict Conflict
 	Advice   string
-	// Doubt says why the path stays, where no conflict does.
-	Doubt Doubt
+	// Unverified says why the path stays, where no conflict does.
+	Unverified Unverified
 
 	// Vary holds the headers that either spelling's response depends on.
 	Vary []string
@@ -96,16 +96,16 @@ type Verdict struct {
 func (v *Verdict) Allows() bool { return v.Basis != Stays }
 
 // IsLate reports that the probes did not come in time, or that the rate allowed none.
-func (v *Verdict) IsLate() bool { return v.Doubt == Timeout || v.Doubt == RateLimited }
+func (v *Verdict) IsLate() bool { return v.Unverified == Timeout || v.Unverified == RateLimited }
 
 // forNobody is the Vary of a verdict that speaks for no client.
 var forNobody = []string{"*"}
 
 // ForNobody returns the verdict as one that each client's own response must bear out.
 func (v *Verdict) ForNobody() *Verdict {
-	doubted := *v
-	doubted.Vary = forNobody
-	return &doubted
+	narrowed := *v
+	narrowed.Vary = forNobody
+	return &narrowed
 }
 
 // SpeaksForNobody reports whether the verdict moves no client without that client's own response.

@@ -54,7 +54,7 @@ func TestVerdictTable(t *testing.T) {
 		origin   origin
 		rewrite  bool
 		conflict Conflict
-		doubt    Doubt
+		reason   Unverified
 	}{
 		{name: "same page", origin: origin{"/a": "<p>A", "/a/": "<p>A"}},
 		{name: "asked is missing", origin: origin{"/a/": picture}},
@@ -63,18 +63,18 @@ func TestVerdictTable(t *testing.T) {
 		{name: "asked redirects to the back-end port", origin: origin{"/a": "-> http://example.com:81/a/", "/a/": "<p>A"}},
 		{name: "asked redirects to a third spelling", origin: origin{"/a": "-> /a/index.html", "/a/index.html": "<p>A", "/a/": "<p>A"}},
 		{name: "the third spelling is another page", origin: origin{"/a": "-> /a/index.html", "/a/index.html": "<p>B", "/a/": "<p>A"}, conflict: Collision},
-		{name: "asked redirects elsewhere", origin: origin{"/a": "-> /b", "/a/": "<p>A"}, doubt: Status},
-		{name: "asked is denied", origin: origin{"/a": "403", "/a/": "<p>A"}, doubt: Status},
+		{name: "asked redirects elsewhere", origin: origin{"/a": "-> /b", "/a/": "<p>A"}, reason: Status},
+		{name: "asked is denied", origin: origin{"/a": "403", "/a/": "<p>A"}, reason: Status},
 		{name: "another page", origin: origin{"/a": "<p>A", "/a/": "<p>B"}, conflict: Collision},
 		{name: "another type", origin: origin{"/a": "text", "*": "<p>shell"}, conflict: Collision},
 		{name: "sent back", origin: origin{"/a/": "-> ../a"}, conflict: Loop},
 		{name: "target is missing", origin: origin{"/a": "<p>A"}, conflict: Broken},
 		{name: "target redirects elsewhere", origin: origin{"/a": "<p>A", "/a/": "-> /login"}, conflict: Broken},
 		{name: "target is denied", origin: origin{"/a": "<p>A", "/a/": "401"}, conflict: SideDoor},
-		{name: "both denied", origin: origin{"*": "401"}, doubt: Status},
-		{name: "both missing", origin: origin{}, doubt: Status},
-		{name: "unhandled", origin: origin{"*": ""}, doubt: Unhandled},
-		{name: "fault", origin: origin{"/a": "503", "/a/": "<p>A"}, doubt: Fault},
+		{name: "both denied", origin: origin{"*": "401"}, reason: Status},
+		{name: "both missing", origin: origin{}, reason: Status},
+		{name: "unhandled", origin: origin{"*": ""}, reason: Unhandled},
+		{name: "fault", origin: origin{"/a": "503", "/a/": "<p>A"}, reason: Fault},
 		{name: "image left behind", origin: origin{"/a": picture, "/a/": picture, "/i.png": "GIF89a"}, conflict: RelativeLinks},
 		{name: "image becomes the fallback", origin: origin{"*": picture, "/i.png": "GIF89a"}, conflict: RelativeLinks},
 		{name: "image becomes another", origin: origin{"*": picture, "/i.png": "GIF89a one", "/a/i.png": "GIF89a two"}, conflict: RelativeLinks},
@@ -88,8 +88,8 @@ func TestVerdictTable(t *testing.T) {
 			at := func(path string) canon.URL { return canon.URL{Scheme: "http", Host: "example.com", Target: path} }
 			v := Origin{Policy: policy, Fetch: c.origin.fetch, Missing: missing.NewMemo(c.origin.fetch).Answer}.Ask(t.Context(),
 				Question{Kind: MayRedirect, Move: Move{From: at("/a"), To: at("/a/"), Rewrite: c.rewrite}})
-			if v.Conflict != c.conflict || v.Doubt != c.doubt || (v.Advice != "") != (c.conflict != 0) {
-				t.Errorf("got conflict %q, doubt %q: %s", v.Conflict, v.Doubt, v.Advice)
+			if v.Conflict != c.conflict || v.Unverified != c.reason || (v.Advice != "") != (c.conflict != 0) {
+				t.Errorf("got conflict %q, reason %q: %s", v.Conflict, v.Unverified, v.Advice)
 			}
 		})
 	}

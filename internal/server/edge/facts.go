@@ -97,12 +97,12 @@ func (f *facts) start(step *plan.Step) probe.Pending {
 }
 
 // await learns the fact that a step needs. If that does not come in time, it learns
-// the doubt. A client that asks for a stream does not wait at all.
+// why not. A client that asks for a stream does not wait at all.
 func (f *facts) await(step *plan.Step, pending probe.Pending) {
 	value, coming := pending.Peek()
-	doubt := verify.Timeout
+	reason := verify.Timeout
 	if !coming || !strings.Contains(f.asked.Header.Get("Accept"), "text/event-stream") {
-		value, doubt = pending.Wait(f.ctx, &f.clock)
+		value, reason = pending.Wait(f.ctx, &f.clock)
 	}
 	q := &step.Question
 	if step.Need == plan.Missing {
@@ -112,9 +112,9 @@ func (f *facts) await(step *plan.Step, pending probe.Pending) {
 	verdict, came := value.(*verify.Verdict)
 	switch {
 	case !came:
-		verdict = &verify.Verdict{Doubt: doubt}
-	case verdict.Doubt == 0 && !q.IsAnsweredBy(verdict):
-		verdict = &verify.Verdict{Doubt: verify.Timeout} // it came from the probes of another move
+		verdict = &verify.Verdict{Unverified: reason}
+	case verdict.Unverified == 0 && !q.IsAnsweredBy(verdict):
+		verdict = &verify.Verdict{Unverified: verify.Timeout} // it came from the probes of another move
 	}
 	f.learn(q, verdict)
 }
@@ -157,7 +157,7 @@ func (f *facts) Verdict(q verify.Question) *verify.Verdict {
 		}
 	}
 	if !f.mayAskAt(q.From) {
-		return f.learn(&q, &verify.Verdict{Doubt: verify.Certificate})
+		return f.learn(&q, &verify.Verdict{Unverified: verify.Certificate})
 	}
 	prober, key := f.engine.prober, f.keyOf(&q)
 	value, due := prober.Lookup(key)
@@ -221,8 +221,8 @@ func (f *facts) report(found *plan.Findings) {
 	for i := range found.Conflicts {
 		e.recordConflict(&found.Conflicts[i])
 	}
-	if found.Doubt != 0 {
-		e.stats.Unverified(found.Doubt)
+	if found.Unverified != 0 {
+		e.stats.Unverified(found.Unverified)
 	}
 	if q := found.Contradicted; q != nil {
 		e.prober.Cache.Put(f.keyOf(q), f.Verdict(*q).ForNobody(), e.prober.Life)

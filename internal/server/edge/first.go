@@ -26,7 +26,7 @@ func (v *visit) goFirst(w http.ResponseWriter, next Next, first plan.Answer) (pl
 	switch {
 	case t.step.Need == plan.Nothing:
 	case held.Sent():
-		return plan.Step{Answer: plan.Answer{Stands: true}, Findings: plan.Findings{Doubt: verify.Timeout}}, err
+		return plan.Step{Answer: plan.Answer{Stands: true}, Findings: plan.Findings{Unverified: verify.Timeout}}, err
 	default:
 		t.conclude(v.engine.ownResponse(v.request, &held.Record, first.URL, err))
 	}

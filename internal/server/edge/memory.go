@@ -34,7 +34,7 @@ func (h *horizon) hasEntries() bool {
 	return until != 0 && time.Now().UnixNano() <= until
 }
 
-// suspension is a loop whose rules wait at the path that the origin insists on.
+// suspension is a loop whose rules are off at the path that the origin insists on.
 type suspension struct{ plan.Conflict }
 
 // Size implements [cache.Value].
@@ -64,7 +64,7 @@ func (m *memory) suspendedAt(u canon.URL) rules.Set {
 	return 0
 }
 
-// suspend adds a loop's rules to those that wait at its From. The rule scheme never waits.
+// suspend adds a loop's rules to those that are suspended at its From. The rule scheme never is.
 func (m *memory) suspend(loop plan.Conflict) {
 	var already rules.Set
 	old, due := m.suspensionAt(loop.From)

@@ -104,7 +104,7 @@ func (s *shadow) conclude() {
 			f.own = s.ownResponse()
 		case s.step.Need == plan.Verdict && secret.MayBeIn(q.From.Target) && !s.hasHadPage():
 			// The client may be on its way to the link right now, by a redirect.
-			f.learn(q, &verify.Verdict{Doubt: verify.Secret})
+			f.learn(q, &verify.Verdict{Unverified: verify.Secret})
 		default:
 			f.await(&s.step, f.start(&s.step))
 		}

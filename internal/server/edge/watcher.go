@@ -157,7 +157,7 @@ func loopAdvice(fired rules.Set) string {
 	if fired == rules.Scheme {
 		return "the origin redirects to plain HTTP, which scheme sends back: make the origin honour X-Forwarded-Proto"
 	}
-	return "the origin redirects to an address that the policy would send back, so the rules wait there: declare the origin's form, change the origin, or turn the rule off for this path"
+	return "the origin redirects to an address that the policy would send back, so the rules are suspended there: declare the origin's form, change the origin, or turn the rule off for this path"
 }
 
 // noticeMissing ends the moves to an address that has lost its page. After a 404, as from a

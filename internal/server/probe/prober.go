@@ -35,9 +35,9 @@ func New(rate int, c *cache.Cache, life time.Duration, s *stats.Stats, onPanic f
 	return &Prober{Cache: c, Life: life, stats: s, budget: newBudget(rate), onPanic: onPanic, background: make(chan struct{}, maxBackground)}
 }
 
-// LifeOf returns how long an answer with this doubt is kept.
-func (p *Prober) LifeOf(doubt verify.Doubt) time.Duration {
-	switch doubt {
+// LifeOf returns how long an answer is kept that has this reason to be unverified, or none.
+func (p *Prober) LifeOf(reason verify.Unverified) time.Duration {
+	switch reason {
 	case verify.RateLimited:
 		return 0
 	case verify.Timeout, verify.Fault:
@@ -54,8 +54,8 @@ func (p *Prober) JobFor(e Entrance, origin verify.Origin, q verify.Question) Job
 	return func(ctx context.Context, fetch page.Fetch) cache.Result {
 		origin.Fetch, origin.Missing = fetch, p.Missing(e, fetch)
 		verdict := origin.Ask(ctx, q)
-		life := p.LifeOf(verdict.Doubt)
-		if q.Kind == verify.KeepsHost && verdict.Doubt == verify.Timeout {
+		life := p.LifeOf(verdict.Unverified)
+		if q.Kind == verify.KeepsHost && verdict.Unverified == verify.Timeout {
 			life = p.Life // or a hanging root would slow every redirect
 		}
 		return cache.Result{Value: verdict, Stored: verdict.ForCache(), Life: life}
@@ -172,7 +172,7 @@ func (a Pending) Peek() (value cache.Value, coming bool) {
 
 // Wait returns the answer, or the reason why there is none. A search that has
 // already outlasted a client's patience is not waited for afresh.
-func (a Pending) Wait(ctx context.Context, clock *patience.Clock) (cache.Value, verify.Doubt) {
+func (a Pending) Wait(ctx context.Context, clock *patience.Clock) (cache.Value, verify.Unverified) {
 	value, coming := a.Peek()
 	if value != nil {
 		return value, 0

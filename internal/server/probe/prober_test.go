@@ -57,8 +57,8 @@ func TestAPanicInBackgroundWorkIsReported(t *testing.T) {
 	panics := make(chan error, 2)
 	p := New(10, store.New(1<<20), time.Minute, stats.New(), func(err error) { panics <- err })
 	p.Later(func() { panic("later") })
-	value, doubt := p.Ask(Entrance{}, cache.Key{}, func(context.Context, page.Fetch) cache.Result { panic("job") }).Wait(t.Context(), &patience.Clock{})
-	if value != nil || doubt == 0 || <-panics == nil || <-panics == nil {
-		t.Errorf("got %v with the doubt %q", value, doubt)
+	value, reason := p.Ask(Entrance{}, cache.Key{}, func(context.Context, page.Fetch) cache.Result { panic("job") }).Wait(t.Context(), &patience.Clock{})
+	if value != nil || reason == 0 || <-panics == nil || <-panics == nil {
+		t.Errorf("got %v with the reason %q", value, reason)
 	}
 }

@@ -159,7 +159,7 @@ func (p *Prober) learnJob(scope missing.Scope, old *Section) Job {
 		}
 		answer, err := scope.Learn(ctx, fetch, expected...)
 		if err != nil {
-			life := p.LifeOf(verify.DoubtOf(err))
+			life := p.LifeOf(verify.UnverifiedBy(err))
 			if old != nil && old.Answer != nil {
 				life = 0 // a fault proves nothing, so the old answer lives on
 			}

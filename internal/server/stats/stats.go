@@ -76,7 +76,7 @@ type Stats struct {
 	}
 	hits       [32][actions]atomic.Int64
 	conflicts  [verify.ConflictCount]atomic.Int64
-	unverified [verify.DoubtCount]atomic.Int64
+	unverified [verify.UnverifiedCount]atomic.Int64
 	events     [events]atomic.Int64
 
 	since  time.Time
@@ -107,7 +107,7 @@ func (s *Stats) Request(client string, a Action, fired rules.Set) {
 }
 
 // Unverified counts a request that kept its shape for want of proof.
-func (s *Stats) Unverified(d verify.Doubt) { s.unverified[d].Add(1) }
+func (s *Stats) Unverified(d verify.Unverified) { s.unverified[d].Add(1) }
 
 // Add counts an event.
 func (s *Stats) Add(e Event) { s.events[e].Add(1) }
@@ -139,7 +139,7 @@ func (s *Stats) Totals() livereport.Totals {
 	for c := verify.Collision; c < verify.ConflictCount; c++ {
 		t.Conflicts[c.String()] = s.conflicts[c].Load()
 	}
-	for d := verify.Secret; d < verify.DoubtCount; d++ {
+	for d := verify.Secret; d < verify.UnverifiedCount; d++ {
 		t.Unverified[d.String()] = s.unverified[d].Load()
 	}
 	return t

@@ -4,12 +4,22 @@
 // million hashes, and longer to fill. BenchmarkMillion shows both.
 package hashset
 
-import "iter"
+import (
+	"iter"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+)
 
 // Set is a set of well-mixed hashes, whose lowest bit it ignores. The zero value is empty.
 type Set struct {
 	slots []uint64 // open addressing, at most half full; 0 is a free slot
 	used  int
+}
+
+// Mix returns the hash of a text that follows the texts of an earlier hash.
+func Mix(hash uint64, text string) uint64 {
+	return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 29) ^ xxhash.Sum64String(text)
 }
 
 // Len returns how many hashes the set holds.

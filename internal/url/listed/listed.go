@@ -58,8 +58,8 @@ func (p *Paths) add(path string) {
 }
 
 // Find returns a respelled path itself if it is listed, or else the one listed
-// path that differs from it only in case, Unicode form, trailing slash, index
-// name or ".html". It returns "" if there is none, or more than one.
+// path that differs from it only in case, Unicode form, escaped punctuation,
+// trailing slash, index name or ".html". It returns "" if there is none, or more than one.
 func (p *Paths) Find(path string) string {
 	if p == nil {
 		return ""
@@ -83,23 +83,26 @@ func (p *Paths) appendKey(key []byte, path string) []byte {
 	return bytes.TrimSuffix(key, []byte(".html"))
 }
 
-// appendFolded appends a path in NFC and lower case. Escapes of ASCII stay
-// escapes, since "%2F" is no slash.
+// punctuation holds the marks that some programs escape in a path, and others do not. It
+// leaves out those that structure a path: "%2F" is no slash, and "%3B" starts no parameter.
+const punctuation = "!$&'()*+,=:@"
+
+// appendFolded appends a path in NFC and lower case, with its punctuation unescaped.
 func appendFolded(key []byte, path string) []byte {
 	if strings.IndexByte(path, '%') < 0 {
-		key = append(key, path...)
-		for i, c := range key {
-			key[i] = urlbyte.Lower(c)
-		}
-		return key
+		return urlbyte.AppendLower(key, path)
 	}
 	path = nfc.Compose(path)
 	for i := 0; i < len(path); {
 		letter, length := escapedLetter(path[i:])
-		if length > 0 {
+		mark, next := urlbyte.Next(path, i)
+		switch {
+		case length > 0:
 			key = utf8.AppendRune(key, unicode.ToLower(letter))
 			i += length
-		} else {
+		case strings.IndexByte(punctuation, mark) >= 0:
+			key, i = append(key, mark), next
+		default:
 			key = append(key, urlbyte.Lower(path[i]))
 			i++
 		}

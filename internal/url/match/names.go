@@ -23,7 +23,7 @@ type Names struct {
 // ParseNames reads names, prefixes such as "utm_*" and presets such as "preset:tracking".
 func ParseNames(list []string) (Names, error) {
 	if len(list) == 1 && list[0] == "preset:tracking" {
-		return *trackingNames(), nil
+		return *Tracking(), nil
 	}
 	return newNames(list)
 }

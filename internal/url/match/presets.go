@@ -29,8 +29,8 @@ var campaignNames = strings.Fields(`
 	utm_source_platform utm_creative_format utm_marketing_tactic
 	mtm_campaign mtm_cid mtm_content mtm_group mtm_keyword mtm_medium mtm_placement mtm_source`)
 
-// trackingNames is shared, since it is the longest list and most sites have it.
-var trackingNames = sync.OnceValue(func() *Names {
+// Tracking returns the names of preset:tracking. They are shared, since it is the longest list and most sites have it.
+var Tracking = sync.OnceValue(func() *Names {
 	names, _ := newNames([]string{"preset:tracking"}) // the presets are valid
 	return &names
 })
@@ -39,7 +39,7 @@ var trackingNames = sync.OnceValue(func() *Names {
 // That is what it means, throughout the module, for a request to have a query.
 func HasOtherThanTracking(query string) bool {
 	for pair := range strings.SplitSeq(query, "&") {
-		if pair != "" && !trackingNames().Has(Name(pair)) {
+		if pair != "" && !Tracking().Has(Name(pair)) {
 			return true
 		}
 	}

@@ -68,6 +68,14 @@ func Lower(c byte) byte {
 	return c
 }
 
+// AppendLower appends a text with its ASCII letters in lower case.
+func AppendLower[T string | []byte](dst []byte, text T) []byte {
+	for i := range len(text) {
+		dst = append(dst, Lower(text[i]))
+	}
+	return dst
+}
+
 // Dots returns how many dots make up the segment, escaped or not, and 0 when
 // it holds anything else.
 func Dots(segment string) int {
