@@ -29,7 +29,7 @@ func (p *planner) planLines(chain []rules.Move) Answer {
 	case !first.Yields:
 		return p.followChain(chain)
 	}
-	q := goneQuestion(first)
+	q := p.goneQuestion(first)
 	otherwise := p.decide(rules.Redirects)
 	mayProbe := !p.Silent && !mayHoldSecret(q.From.Target, &otherwise)
 	canGoFirst := p.isGetOrHead() && (!otherwise.leaves() || p.Silent)
@@ -70,8 +70,9 @@ func (p *planner) withoutLines() Answer {
 	return p.planShape(p.decide(0))
 }
 
-func goneQuestion(m *rules.Move) verify.Question {
-	source := weburl.WithTarget(m.Canonical, weburl.Respell(m.Source).Path())
+// goneQuestion asks about a line's source as the origin would get it. Where a spelling rule is off, the other spelling may be another page.
+func (p *planner) goneQuestion(m *rules.Move) verify.Question {
+	source, _ := p.Policy.Canonical(weburl.WithTarget(m.Canonical, m.Source.Path()), p.Skip|^rules.Spelling)
 	return verify.Question{Kind: verify.IsGone, Move: verify.Move{From: source, To: weburl.WithTarget(m.Canonical, m.Canonical.Path())}}
 }
 
@@ -151,7 +152,7 @@ func (p *planner) lineApplies(m *rules.Move) (applies bool, reason verify.Unveri
 	if !m.Yields || p.Silent {
 		return !m.IsErrorPage(), 0
 	}
-	verdict := p.verdictAhead(goneQuestion(m))
+	verdict := p.verdictAhead(p.goneQuestion(m))
 	return verdict.Allows(), verdict.Unverified
 }
 

@@ -43,7 +43,8 @@ func (p *planner) proveShape(a Answer) Answer {
 		return p.withoutVerdict(a, verdict)
 	case !p.allows(&q, verdict):
 		return p.followTag(p.decide(rules.Shape))
-	case p.own == nil && p.speaks(verdict):
+	case (p.own == nil || p.wasRespelled) && p.speaks(verdict):
+		// A client that gives way to another spelling would be moved from there without going first.
 		return p.moveShape(a, &q, verdict)
 	}
 	kept := p.decide(rules.Shape)

@@ -202,6 +202,9 @@ func (c *harmCase) hopsOf(e errand, o *outlook, own release) int {
 	if isRedirectedAnyway && movesPath && (verdictMayNotSpeak || !m.isPrompt() || strings.Contains(e.Path, m.Link)) {
 		hops++
 	}
+	if m.Latency > time.Second && o.fired&(rules.TrailingSlash|rules.StripIndex) != 0 && o.fired&rules.Redirects != 0 {
+		hops++ // a 307 while probes are late, to the source of a line
+	}
 	if o.fired&rules.FollowCanonical != 0 && o.fired != rules.FollowCanonical {
 		hops++
 	}
@@ -214,7 +217,7 @@ func (c *harmCase) hopsOf(e errand, o *outlook, own release) int {
 	}
 	lacksAskedPage := m.Public[e.Path] != "" && own[e.Path] == ""
 	if c.isStale() || m.varies() && (failsThisClient || lacksAskedPage) {
-		hops++ // the way back
+		hops += 2*c.setup.Nodes - 1 // the way back from each node, and the move of each that has not yet seen the 404
 	}
 	if o.fired&rules.LowercasePath != 0 && slices.ContainsFunc(o.targets, func(path string) bool { return m.Public[path] == denied }) {
 		hops++ // a move that keeps its capitals ends at a side door

@@ -28,6 +28,8 @@ type modelOrigin struct {
 	session string
 	// leak describes a probe that carried something of a client's.
 	leak string
+	// wroteWordAsNonce reports a nonce without a digit, which nobody can tell from a changed word.
+	wroteWordAsNonce atomic.Bool
 }
 
 const firstSession = "0"
@@ -200,8 +202,11 @@ func (o *modelOrigin) write(w http.ResponseWriter, r *http.Request, name, member
 		body += `<link rel="canonical" href="` + o.Tag + `">`
 	}
 	if o.Nonce {
-		nonce := 7919 * nonces.Add(1)
-		body += fmt.Sprintf(`<meta name="x" content="k%xz">`, nonce)
+		nonce := fmt.Sprintf("k%xz", 7919*nonces.Add(1))
+		if !strings.ContainsAny(nonce, "0123456789") {
+			o.wroteWordAsNonce.Store(true)
+		}
+		body += `<meta name="x" content="` + nonce + `">`
 	}
 	body += "</head><body><main>the " + name + " page " + member + "</main></body></html>"
 	switch {

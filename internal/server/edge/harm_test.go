@@ -162,6 +162,9 @@ func (c *harmCase) checkCrawlersFirstVisit(path string) {
 	}
 	c.counts[requiredToMove]++
 	got := c.checkRound(errand{Who: visitors[0], Method: http.MethodGet, Scheme: "https", Host: c.host, Path: path})[0]
+	if c.with.origin.wroteWordAsNonce.Load() {
+		return
+	}
 	if got.firstStatus != http.StatusPermanentRedirect || len(got.trail) != 2 || !strings.HasSuffix(got.trail[1], c.host+d.URL.Target) {
 		c.fail("a crawler's first request was not redirected to " + d.URL.Target)
 	}
@@ -242,8 +245,8 @@ func (c *harmCase) checkLink(e errand, got ending, l limits) {
 	with.mu.Lock()
 	defer with.mu.Unlock()
 	reachedOwner := e.Method == http.MethodGet && got.page == "welcome"
-	// In shadow mode, the probes of a token that does not look secret may arrive during a later visit.
-	c.awaitsPlainProbes = c.awaitsPlainProbes || l.excuse == plainToken && c.policy.Active() == 0
+	// In shadow mode, and where they are late, the probes of a token that does not look secret may arrive during a later visit.
+	c.awaitsPlainProbes = c.awaitsPlainProbes || l.excuse == plainToken && (c.policy.Active() == 0 || c.model.Latency > time.Second)
 	if with.linkUsed && !without.linkUsed && !reachedOwner && l.excuse == "" && !c.awaitsPlainProbes {
 		c.fail("the link was used up")
 	}
