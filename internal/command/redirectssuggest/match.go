@@ -42,15 +42,33 @@ type claim struct {
 }
 
 // pair returns a pairing for each old address that the new site lacks, in their order.
-func pair(before []*inventory.Page, after *inventory.List) []*pairing {
+func pair(before []*inventory.Page, after *inventory.List) []pairing {
 	targets := slices.DeleteFunc(slices.Clone(after.Pages), func(p *inventory.Page) bool { return p.NotIndexable })
 	if 2*len(targets) < len(after.Pages) {
 		targets = after.Pages // a staging site keeps all its pages out of the index
 	}
 	olds := newAddresses(before)
-	originals := slices.DeleteFunc(slices.Clone(olds), func(a *address) bool { return a.NotIndexable && a.URL.Query() != "" })
+	first := firstSpellings(olds)
+	originals := slices.DeleteFunc(slices.Clone(olds), func(a *address) bool { return first[a] != a || a.NotIndexable && a.URL.Query() != "" })
 	m := &matcher{before: newLabels(originals), after: newSite(newAddresses(targets)), claims: map[*address]*claim{}}
-	m.findLacking(olds, after)
+	lacking := m.findLacking(olds, after)
+	shared := map[*address]*pairing{} // by first spelling
+	for _, old := range lacking {
+		if shared[first[old]] == nil {
+			shared[first[old]] = &pairing{old: first[old], confidence: None}
+			m.pairings = append(m.pairings, shared[first[old]])
+		}
+	}
+	m.match()
+	all := make([]pairing, len(lacking))
+	for i, old := range lacking {
+		all[i] = *shared[first[old]]
+		all[i].old = old
+	}
+	return all
+}
+
+func (m *matcher) match() {
 	for _, p := range m.pairings {
 		p.guess = firstGuess(p.old, m.before, m.after)
 	}
@@ -63,11 +81,10 @@ func pair(before []*inventory.Page, after *inventory.List) []*pairing {
 		}
 	}
 	m.confirmRespellings()
-	return m.pairings
 }
 
-// findLacking makes a pairing for each old address that is no page of the new site.
-func (m *matcher) findLacking(olds []*address, after *inventory.List) {
+// findLacking returns the old addresses that are no page of the new site, and lets the others claim their page.
+func (m *matcher) findLacking(olds []*address, after *inventory.List) (lacking []*address) {
 	addressOf := make(map[*inventory.Page]*address, len(m.after.pages))
 	for _, a := range m.after.pages {
 		addressOf[a.Page] = a
@@ -76,11 +93,12 @@ func (m *matcher) findLacking(olds []*address, after *inventory.List) {
 		page, exact := after.Find(old.URL)
 		stayed := addressOf[page]
 		if page == nil || !exact && m.isChosenByQuery(old) {
-			m.pairings = append(m.pairings, &pairing{old: old, confidence: None})
+			lacking = append(lacking, old)
 		} else if stayed != nil {
 			m.addClaim(guess{stayed, samePath})
 		}
 	}
+	return lacking
 }
 
 // isChosenByQuery reports whether an address such as /?p=12 has a title of its

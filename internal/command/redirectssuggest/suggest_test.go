@@ -51,6 +51,10 @@ func TestEachKindOfEvidence(t *testing.T) {
 		{"all numbers do not", under("/node/", "1 2 3 4"), under("/item/", "1 2 3 4"), "/node/3", "sure /item/3"},
 		{"a title without the site's name", "url,title\n/a,Prices | Acme\n/b,Jobs | Acme", "Address,Title 1\n/x,New Acme: Jobs\n/y,New Acme: Prices", "/a", "sure /y"},
 		{"a title and a name made from it", "url,title\n/?p=12,Café am See\n/,Home", lines("/ /cafe-am-see/"), "/?p=12", "sure /cafe-am-see/"},
+		{"spellings do not vouch for each other", lines("/men/shoes.html /men/shoes /Men/shoes.html"), lines("/men /women/shoes"), "/men/shoes", "likely /women/shoes"},
+		{"nor do they compete", lines("/help/reset-password /Help/reset-password.html"), "/account/reset-password", "/Help/reset-password.html", "sure /account/reset-password"},
+		{"a spelling shares its page's title", "url,title\n/a,Prices\n/A.html,\n/b,Jobs", "url,title\n/x,Jobs\n/y,Prices", "/A.html", "sure /y"},
+		{"another title makes it another page", "url,title\n/a,Prices\n/A,Jobs", "url,title\n/x,Jobs\n/y,Prices", "/A", "sure /x"},
 		{"a page that is not indexable", "/old/long-name", "url,status,indexable\n/,200,yes\n/a,200,yes\n/print/long-name,200,no\n/b/long-name,404,no", "/old/long-name", "none "},
 	} {
 		pairs := suggest(t, c.before, c.after).Pairs
