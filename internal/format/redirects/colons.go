@@ -3,6 +3,7 @@ package redirects
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
@@ -47,4 +48,21 @@ func (rows placeholderRows) add(line moved.Line) error {
 		}
 	}
 	return nil
+}
+
+// unusedPlaceholder returns a segment of a row's source that is a placeholder which its target lacks, or "".
+func unusedPlaceholder(line moved.Line) string {
+	if line.Literal || !strings.Contains(line.Source, "/:") {
+		return ""
+	}
+	segments := strings.Split(line.Source, "/")
+	if slices.ContainsFunc(segments, func(segment string) bool {
+		return wholePlaceholder.MatchString(segment) && strings.Contains(line.Target, segment)
+	}) {
+		return "" // whoever wrote it knows of placeholders
+	}
+	if i := slices.IndexFunc(segments, wholePlaceholder.MatchString); i >= 0 {
+		return segments[i]
+	}
+	return ""
 }

@@ -85,6 +85,7 @@ func (s sample) columnOf(header, words []string) int {
 
 // readColumns finds the columns beside source and target, by their headings and their contents.
 func (l *layout) readColumns(rows sample) {
+	l.preferAddresses(rows)
 	isSwitch := func(cell string) bool { return isOneOf(onWords, cell) || isOneOf(offWords, cell) }
 	switchHeaded := func(words ...string) int {
 		if column := findColumn(l.header, words, l.source, l.target); rows.holds(column, isSwitch) {
@@ -113,6 +114,25 @@ func (l *layout) readColumns(rows sample) {
 	}
 	l.isSuggestion = findColumn(l.header, []string{"confidence"}) >= 0
 	l.cloudflare = findCloudflareColumns(l, rows)
+}
+
+// preferAddresses chooses source and target again, without columns such as "Old title" that hold other text.
+func (l *layout) preferAddresses(rows sample) {
+	isText := func(cell string) bool { return !moved.IsAddress(cell) && !isStatus(cell) }
+	taken := []int{l.status}
+	var others []int // the columns that cannot be a rival
+	for column := range l.header {
+		if rows.holds(column, isText) {
+			taken = append(taken, column)
+		}
+		if !rows.holds(column, moved.IsAddress) {
+			others = append(others, column)
+		}
+	}
+	if source, target := findAddressColumns(l.header, taken); source >= 0 && target >= 0 {
+		l.source, l.target = source, target
+	}
+	l.hasRivals = findColumn(l.header, slices.Concat(sourceWords, targetWords), append(others, l.source, l.target)...) >= 0
 }
 
 // chooseStatus picks, among the columns whose headings could mean the status,

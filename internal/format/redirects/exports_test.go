@@ -40,6 +40,9 @@ func TestOtherToolsListsAreReadAsThoseToolsReadThem(t *testing.T) {
 		{"a status in words", "r.csv", "from,to,status\n/a,/b,in use\n/c,/d,disabled\n", "/a /b 0; left out 3"},
 		{"a switch", "r.csv", "from,to,enabled\n/a,/b,TRUE\n/c,/d,FALSE\n", "/a /b 0; left out 3"},
 		{"a crawl's status beside the redirect's", "r.csv", "Old URL,Status,New URL,Redirect type\n/a,404,/b,302\n", "/a /b 302"},
+		{"a crawler's list of chains", "r.csv", "Address,Redirect URL,Final URL\n/a,/b,/c\n", "/a /c 0"},
+		{"titles beside the addresses", "r.csv", "Old Page Title,Old URL,New Title,New URL\nTeam,/a,About,/b\n", "/a /b 0"},
+		{"other text under a telling heading", "r.csv", "Source,Target Keyword,Old URL,New URL\nGSC,shoes,/a,/b\n", "/a /b 0"},
 		{"Cloudflare's Bulk Redirects", "r.csv",
 			"a.example/x,https://b.example/y#top\na.example/q,https://b.example/q,302,TRUE\na.example/d/,https://b.example/e/,,true,,true,true\nc.example,https://b.example/,301,FALSE,FALSE,TRUE,FALSE\n",
 			"a.example/x https://b.example/y?#top 301; a.example/q https://b.example/q 302; a.example/d/* https://b.example/e/:splat 301; c.example/* https://b.example/? 301"},
@@ -81,6 +84,11 @@ func TestADoubtfulTableGetsAWarning(t *testing.T) {
 		"Neue URL;Alte URL\n/neu;/alt":                                  `1: the headings are not known, so each row redirects from "Neue URL" to "Alte URL"`,
 		"a.example/,https://b.example/,301,FALSE,TRUE":                  "1: the row includes subdomains",
 		"a.example/d,https://b.example/,301,,,TRUE\na.example/d/e,/f\n": "2: Cloudflare takes the longest source",
+		"Source,Old URL,New URL\n/page,/a,/b":                           `1: several headings could name the source or the target, and each row redirects from the column "Source"`,
+		"/CSS/:hover,/hover":                                            "1: :hover is read as a placeholder",
+		"/a:,/b":                                                        "1: the source ends in a colon",
+		"/blog/[slug],/posts/[slug]":                                    "1: the brackets in the source",
+		"/:year/:slug,/posts/:slug\n/a[1],/b":                           "",
 		"Our redirects,\n/a,/b\n/sale,/,410\n/p/:id,/q/:id\n/p/x,/y":    "",
 	} {
 		if got := warnings(t, "t.csv", text); !strings.HasPrefix(got, want) || want == "" && got != "" {

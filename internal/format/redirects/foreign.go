@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 )
 
 // foreignFormats are other tools' configuration files, which are not read. Each
@@ -68,3 +69,16 @@ func checkFormat(head []byte) error {
 }
 
 var startsWithPath = regexp.MustCompile(`(?m)^(?:/[^/*]|https?://\S+[ \t,;]+[/h])`)
+
+var bracketedName = regexp.MustCompile(`/\[\[?(?:\.\.\.)?[A-Za-z]\w*\]\]?(?:/|$)`)
+
+// foreignSyntax returns a warning for a source that is a valid path, but more likely another tool's syntax, or "".
+func foreignSyntax(source string) string {
+	switch {
+	case strings.HasSuffix(source, ":"):
+		return "the source ends in a colon, as a key in YAML does, and matches only a path that has it: remove it, or write %3A"
+	case strings.Contains(source, "/[") && bracketedName.MatchString(source):
+		return "the brackets in the source match only themselves: write :name for one segment and * for several, or %5B for a bracket"
+	}
+	return ""
+}

@@ -98,6 +98,9 @@ func (r *Reader) take(line moved.Line, err error) error {
 		err = r.Line(line)
 	}
 	if err == nil {
+		if message := foreignSyntax(line.Source); message != "" {
+			r.doubt(line, message)
+		}
 		return nil
 	}
 	if reason, unsupported := errors.AsType[moved.Unsupported](err); unsupported {

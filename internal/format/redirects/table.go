@@ -26,6 +26,10 @@ func (r *Reader) readTable(l *layout) error {
 	var firstTitle, lastTitle int
 	var headings []string
 	started := false
+	if l.hasRivals {
+		r.doubt(moved.Line{Number: l.headerLine}, fmt.Sprintf("several headings could name the source or the target, and each row redirects from %s to %s: "+
+			"to confirm or change that, call the other column \"note\"", l.describe(l.source), l.describe(l.target)))
+	}
 	for {
 		cells, err := reader.Read()
 		switch {
@@ -79,6 +83,9 @@ func (r *Reader) takeRow(l *layout, placeholders placeholderRows, number int, ce
 	if l.looksCrawled(line) {
 		r.doubt(line, fmt.Sprintf("the row has a target and the status %d, so it does not redirect: if %s holds what a crawler saw, "+
 			"remove that column, and otherwise the target", line.Status, l.describe(l.status)))
+	}
+	if name := unusedPlaceholder(line); name != "" {
+		r.doubt(line, fmt.Sprintf("%.60s is read as a placeholder, so the row takes any text there: if the colon is part of the path write it as %%3A, and otherwise write *", name))
 	}
 	return r.take(line, placeholders.add(line))
 }
