@@ -63,7 +63,7 @@ func (r *Reader) Read(name string, source io.Reader) error {
 	case err != nil:
 		return err
 	case !r.found && r.skipped > 0:
-		return fmt.Errorf("%s holds no address of a page: %s", name, r.firstSkip)
+		return fmt.Errorf("%s holds no address of a page: each line was skipped, starting with %s", name, r.firstSkip)
 	case !r.found:
 		return fmt.Errorf("%s holds no address of a page", name)
 	case r.skipped > 0:

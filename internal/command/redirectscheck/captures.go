@@ -87,10 +87,14 @@ func folderOf(u canon.URL) canon.URL {
 // the site's sitemaps, and the folders that lines lead to. A sitemap may be stale
 // and a line forced on purpose, so a page counts only if it is sent to no page.
 func (c *check) findRunningCaptures(ctx context.Context, s *runningSite) {
-	if !c.hasForced {
+	if c.firstForced == nil {
 		return
 	}
 	listed := sitemapPages(ctx, s.client)
+	if first := c.firstForced; listed == nil && c.Old == nil {
+		c.add("not_checked", finding.Warning, first.file, moved.Line{Number: first.line, Source: first.source},
+			"the site has no sitemap, so the pages that forced lines such as this one take away are not known: pass --new with the site's pages")
+	}
 	var taken []canon.URL
 	for _, u := range listed {
 		u.Scheme, u.Host = c.home.Scheme, c.home.Host

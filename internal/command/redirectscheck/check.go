@@ -69,7 +69,7 @@ type check struct {
 	reached     []reached
 	targets     []target
 	seenTargets map[canon.URL]bool
-	hasForced   bool               // some line with a variable does not yield
+	firstForced *reached           // the first line with a variable that does not yield
 	captured    map[canon.URL]bool // the pages that have been reported as taken away
 }
 
@@ -217,7 +217,12 @@ func (c *check) addCycle(severity finding.Severity, cycle []rules.Move, message 
 func (c *check) checkChain(file string, line moved.Line, chain []rules.Move) {
 	if c.Old != nil || c.New != nil || c.Client != nil {
 		c.reached = append(c.reached, reached{place{file, line.Number}, line.Source, overlapIn(chain)})
-		c.hasForced = c.hasForced || !line.Yields && hasVariable(chain[0].Source)
+		if c.firstForced == nil && !line.Yields && hasVariable(chain[0].Source) {
+			c.firstForced = new(c.reached[len(c.reached)-1])
+		}
+	}
+	if to := chain[0].Target; chain[0].LeavesSite() && isOwnMachine(to.Host) && !isOwnMachine(c.home.Host) && !isOwnMachine(chain[0].Source.Host) {
+		c.add("broken", finding.Warning, file, line, fmt.Sprintf("the target is at %s, which is each visitor's own machine: write its path alone", to.Host))
 	}
 	last := chain[len(chain)-1]
 	if last.ClosesCycle() {

@@ -8,6 +8,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/cli/inventory"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/report"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/web"
+	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -95,6 +96,7 @@ func (c *check) followOld(ctx context.Context, s site) {
 			pages = append(pages, p)
 		}
 	}
+	sentHome := map[place]int{}
 	type result struct {
 		journey
 		isCaptured bool
@@ -104,17 +106,27 @@ func (c *check) followOld(ctx context.Context, s site) {
 		return result{j, c.New == nil && c.takesAway(j.applied) && s.look(ctx, p.URL).hasPage() && p.URL.Query() == ""}
 	}, func(p *inventory.Page, r result) {
 		c.recordFate(p, &r.journey)
+		if r.applied != nil && r.outcome == isPage && r.end.Path() == "/" {
+			sentHome[placeOf(&r.applied[0])]++
+		}
 		if r.isCaptured {
 			c.addCapture(r.applied)
 		}
 	})
 	for _, line := range c.reached {
-		if !used[line.place] {
-			c.findings.Add(finding.Finding{Code: "unused", Severity: finding.Info, URL: line.source, File: line.file, Line: line.line,
-				Message: "no old address meets this line: look for a slip in its source, or keep it for links that the list lacks"})
+		written := moved.Line{Number: line.line, Source: line.source}
+		switch {
+		case !used[line.place]:
+			c.add("unused", finding.Info, line.file, written, "no old address meets this line: look for a slip in its source, or keep it for links that the list lacks")
+		case sentHome[line.place] >= manySentHome:
+			c.add("sent_home", finding.Warning, line.file, written, fmt.Sprintf("the line sends %s old addresses to the home page, which search engines take for a missing page: "+
+				"redirect each to the page that replaced it, or give it the status 410", report.Count(sentHome[line.place]).Text))
 		}
 	}
 }
+
+// manySentHome is more old addresses than the home page itself is likely to have had.
+const manySentHome = 3
 
 func (c *check) recordFate(p *inventory.Page, j *journey) {
 	add := func(severity finding.Severity, code, message string) {

@@ -87,6 +87,7 @@ func TestAMoveIsProvedUnderTheSitesRules(t *testing.T) {
 		{"an error page is no page", "/* /404.html 404", "/a /b", "/b", rules.Config{}, "lost /a"},
 		{"a line must not yield to the home page", "/?p=1 /one 301!\n/?p=2 /two", "/?p=1 /?p=2", "/ /one /two", rules.Config{}, "query_ignored /?p=2"},
 		{"a query tells listed pages apart", "#", "/item?id=1&utm_source=a /item?id=2", "/item?id=1", rules.Config{}, "lost /item?id=2"},
+		{"the home page replaces few pages", "/start /\n/* /", "/start /a /b /c", "/", rules.Config{}, "sent_home /*"},
 		{"a cycle needs a page", "/a /b\n/b /a", "/a", "/", rules.Config{}, "lost /a, cycle /a"},
 	} {
 		if got := named(run(t, c.lines, Options{Site: c.site, Old: list(t, c.old), New: list(t, c.pages)})); got != c.want {
@@ -115,11 +116,19 @@ func TestASplatThatTakesAnothersTargetsIsAnError(t *testing.T) {
 	}{
 		{"a list", Options{New: list(t, pages)}, "captures /reference/stdlib/os/"},
 		{"a site with a sitemap", against(t, origin(pages, withSitemap("/reference/stdlib/os/"))), "captures /reference/stdlib/os/, captures /reference/stdlib/"},
-		{"a site without one", against(t, origin(pages, http.NotFound)), "captures /reference/stdlib/"},
+		{"a site without one", against(t, origin(pages, http.NotFound)), "captures /reference/stdlib/, not_checked /library/*"},
 		{"a site whose pages did move twice", against(t, origin("/", withSitemap("/reference/language/stdlib/os/"))), ""},
 	} {
 		if r := run(t, lines, c.o); named(r) != c.want || finding.HasError(r.Findings) != (c.want != "") {
 			t.Errorf("%s: got %v", c.how, r.Findings)
 		}
+	}
+}
+
+func TestATargetOnTheVisitorsOwnMachineGetsAWarning(t *testing.T) {
+	t.Parallel()
+	r := run(t, "/a http://localhost:3000/a\n/b http://127.0.0.1/b\n/c https://other.example/c\n", Options{Site: rules.Config{Host: "example.com"}})
+	if len(r.Findings) != 2 || r.Findings[0].Code != "broken" || finding.HasError(r.Findings) {
+		t.Errorf("got %v", r.Findings)
 	}
 }

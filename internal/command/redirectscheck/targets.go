@@ -3,11 +3,14 @@ package redirectscheck
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
 	"github.com/caddycanonical/caddy-canonical/internal/cli/finding"
 	"github.com/caddycanonical/caddy-canonical/internal/url/moved"
+	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
 	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
@@ -59,4 +62,11 @@ func (c *check) checkTargets(ctx context.Context, s site) {
 		}
 		c.add("broken", severity, t.file, t.line, message)
 	})
+}
+
+// isOwnMachine reports whether a host is a loopback one, as a site has while it is built.
+func isOwnMachine(host string) bool {
+	name := weburl.HostName(host)
+	address, _ := netip.ParseAddr(strings.Trim(name, "[]")) // a name gives the zero address
+	return address.IsLoopback() || name == "localhost" || strings.HasSuffix(name, ".localhost")
 }
