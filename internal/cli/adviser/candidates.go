@@ -102,8 +102,9 @@ func (t *trial) slashHabit() (usual, other string) {
 // the first few others that the site names at its top level, if they give the home page.
 func (t *trial) findScripts(ctx context.Context) []string {
 	const most = 6
-	names := []string{"index.php"}
+	names, namesScript := []string{"index.php"}, false
 	for _, l := range t.Links {
+		namesScript = namesScript || strings.Contains(l.URL.Path(), ".php")
 		name := firstFolder(l.URL.Path())[1:]
 		if path.Ext(name) == ".php" && report.IsToken(name) && !slices.Contains(names, name) && len(names) < most {
 			names = append(names, name)
@@ -111,8 +112,10 @@ func (t *trial) findScripts(ctx context.Context) []string {
 	}
 	home := t.open(ctx, nil, t.Home).response
 	return slices.DeleteFunc(names, func(name string) bool {
-		r := t.open(ctx, nil, weburl.WithTarget(t.Home, "/"+name)).response
-		return home == nil || r == nil || !r.OK() || t.CatchAlls.Of(ctx, r) != nil || !t.showsSame(ctx, home, r)
+		got := t.open(ctx, nil, weburl.WithTarget(t.Home, "/"+name))
+		r := got.response
+		// strip_index redirects /index.php on any site, so a redirect alone does not show a script.
+		return got.hops > 0 && !namesScript || home == nil || r == nil || !r.OK() || t.CatchAlls.Of(ctx, r) != nil || !t.showsSame(ctx, home, r)
 	})
 }
 

@@ -65,6 +65,9 @@ func (t *trial) isWorthExceptions(rule rules.Set, links []*Link, harmed map[*Lin
 }
 
 func describeException(links []*Link, harmed map[*Link]harm) string {
+	if i := slices.IndexFunc(links, func(l *Link) bool { return harmed[l].severity == changed }); i >= 0 {
+		return "keeps the page at " + shown(links[i].URL) + " as it is"
+	}
 	if slices.ContainsFunc(links, func(l *Link) bool { return harmed[l].severity != unproven }) {
 		return "keeps your link to " + shown(links[0].URL) + " from being moved"
 	}

@@ -232,7 +232,6 @@ func describeQuery(u canon.URL) (key uint64, t traits) {
 	return key, t
 }
 
-// mix returns a hash of a text together with what was hashed before it.
 // sectionOf returns the number of a path's first folder. Only the first folders that a log shows get one.
 func (t *Traffic) sectionOf(path string) uint8 {
 	const most = 255

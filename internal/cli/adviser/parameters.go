@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -15,6 +14,7 @@ import (
 	"github.com/caddycanonical/caddy-canonical/internal/url/match"
 	"github.com/caddycanonical/caddy-canonical/internal/url/secret"
 	"github.com/caddycanonical/caddy-canonical/internal/url/weburl"
+	"github.com/caddycanonical/caddy-canonical/rules"
 )
 
 // Effect is what a parameter does to a page.
@@ -67,10 +67,14 @@ type nameResult struct {
 
 // studyParameters requests pages with and without each parameter that was seen.
 func (t *trial) studyParameters(ctx context.Context) {
-	uses := map[string][]use{}
+	uses, onAssets := map[string][]use{}, map[string]bool{}
 	for _, l := range t.Links {
 		for pair := range strings.SplitSeq(l.URL.Query(), "&") {
-			if name := match.Name(pair); name != "" && l.Kind != Asset && t.InForce.RulesAt(l.URL.Path()) != 0 {
+			switch name := match.Name(pair); {
+			case name == "" || t.InForce.RulesAt(l.URL.Path()) == 0:
+			case l.Kind == Asset:
+				onAssets[name] = true
+			default:
 				uses[name] = append(uses[name], use{l.URL, pair})
 			}
 		}
@@ -90,10 +94,18 @@ func (t *trial) studyParameters(ctx context.Context) {
 			studied = append(studied, &t.advice.Parameters[i])
 		}
 	}
+	if i := slices.IndexFunc(t.advice.Parameters, func(p Parameter) bool { return session.Has(p.Name) }); i >= 0 && !t.isRemovedAlready(t.advice.Parameters[i].Name+"=x") {
+		t.leaveOut("drop_params preset:session", "a crawl cannot show whether visitors without cookies need their session in the address")
+	}
 	t.bar.Expect(len(studied))
 	web.Each(ctx, studied, func(p *Parameter) nameResult { return t.studyName(ctx, p.Name, uses[p.Name]) }, func(p *Parameter, r nameResult) {
 		t.bar.Step()
-		t.params.add(p, r)
+		p.Effect = r.effect(p.Name)
+		if p.Effect == None && onAssets[p.Name] && !match.Tracking().Has(p.Name) {
+			t.leaveOut(ruleLine(rules.IgnoreParams, p.Name).String(), "scripts or pictures have it too, and caches would keep their old versions")
+		} else {
+			t.params.add(p, r)
+		}
 	})
 }
 
@@ -119,21 +131,64 @@ func (t *trial) studyName(ctx context.Context, name string, all []use) (r nameRe
 		if len(r.differ) == enoughDiffer {
 			break
 		}
-		with, without := t.open(ctx, nil, u.url), t.open(ctx, nil, withoutPair(u.url, u.pair))
-		switch {
-		case with.response == nil || without.response == nil || !with.response.OK() && !without.response.OK():
-		case with.served == without.served && with.hops > 0:
-			// A redirect may have read the parameter on the way, as one to a login does.
-		case with.hops == without.hops && t.isIdentical(ctx, without.response, with.response):
+		switch t.effectAt(ctx, u) {
+		case None:
 			r.same = append(r.same, u)
-		default:
+		case ChangesPage:
 			r.differ = append(r.differ, u)
+		case Unknown:
+		}
+	}
+	if r.effect(name) == None && !match.Tracking().Has(name) {
+		// Before a name is hidden, it must change nothing at any address that has it, or with a value that no link has.
+		further := append([]use{withOtherValue(r.same[0])}, all...)
+		if i := slices.IndexFunc(further, func(u use) bool { return t.effectAt(ctx, u) == ChangesPage }); i >= 0 {
+			r.differ = append(r.differ, further[i])
 		}
 	}
 	if len(r.differ) > 0 {
 		r.selected = t.selections(ctx, uses)
 	}
 	return r
+}
+
+// effectAt compares one address with and without its pair.
+func (t *trial) effectAt(ctx context.Context, u use) Effect {
+	with, without := t.open(ctx, nil, u.url), t.open(ctx, nil, withoutPair(u.url, u.pair))
+	switch {
+	case with.response == nil || without.response == nil || !with.response.OK() && !without.response.OK():
+		return Unknown
+	case with.served == without.served && with.hops > 0:
+		return Unknown // a redirect may have read the parameter on the way, as one to a login does
+	case with.hops != without.hops || !t.isIdentical(ctx, without.response, with.response):
+		return ChangesPage
+	case !with.response.IsHTML():
+		return Unknown // a file's parameter is there for caches, to tell its versions apart
+	}
+	return None
+}
+
+// withOtherValue returns a use whose value is made up.
+func withOtherValue(u use) use {
+	name, value, _ := strings.Cut(u.pair, "=")
+	pair := name + "=" + value + "2"
+	return use{WithPair(withoutPair(u.url, u.pair), pair), pair}
+}
+
+// effect says what the uses show of a name.
+func (r *nameResult) effect(name string) Effect {
+	// A pager's first page, or an empty value, says nothing of the other values.
+	telling := slices.DeleteFunc(slices.Clone(r.same), func(u use) bool { return isFirstPage(u.pair) || u.pair == name+"=" })
+	hasTwoValues := slices.ContainsFunc(telling, func(u use) bool { return u.pair != telling[0].pair })
+	switch {
+	case len(r.differ) > 0:
+		return ChangesPage
+	case countPaths(telling) < idlePages:
+		return Unknown
+	case isSetting(name) && !hasTwoValues:
+		return Unknown // the one value may be the default, to which the site falls back for a made-up one too
+	}
+	return None
 }
 
 // selections looks for a pair that selects a page, and tries that pair on each path of the uses.
@@ -190,16 +245,8 @@ func (t *trial) selectedBy(ctx context.Context, u use) *duplicate {
 	return &duplicate{from: alone, to: target.URL, onlyIfOpen: true}
 }
 
-// add sets a parameter's effect, and notes the rule that could close its duplicates.
+// add notes the rule that could close a parameter's duplicates.
 func (s *parameterStudy) add(p *Parameter, r nameResult) {
-	// A pager's first page, or an empty value, says nothing of the other values.
-	telling := slices.DeleteFunc(slices.Clone(r.same), func(u use) bool { return isFirstPage(u.pair) || u.pair == p.Name+"=" })
-	switch {
-	case len(r.differ) > 0:
-		p.Effect = ChangesPage
-	case countPaths(telling) >= idlePages:
-		p.Effect = None
-	}
 	for _, u := range r.same {
 		s.cases = append(s.cases, duplicate{from: u.url, to: withoutPair(u.url, u.pair), onlyIfOpen: true})
 	}
@@ -237,33 +284,6 @@ func countPaths(uses []use) int {
 	}
 	return len(paths)
 }
-
-var (
-	pagerNames    = match.MustNames(strings.Fields("page* p pg pn pagina seite offset start skip from cursor after before")...)
-	selectorNames = match.MustNames(strings.Fields("id title name slug action do view route controller module task")...)
-)
-
-func isPager(name string) bool {
-	return pagerNames.Has(name) || strings.HasSuffix(strings.ToLower(name), "page")
-}
-
-func isFirstPage(pair string) bool {
-	name, value, _ := strings.Cut(pair, "=")
-	return isPager(name) && (value == "0" || value == "1")
-}
-
-// MayFilter reports whether a parameter with these values may be a filter, which narrows a list. The
-// others turn its pages or choose what is shown, and a page must stay indexed whatever those say.
-func MayFilter(name string, values []string) bool {
-	countsFromTwo := len(values) > 0
-	for i := range values {
-		countsFromTwo = countsFromTwo && slices.Contains(values, strconv.Itoa(i+2))
-	}
-	return !countsFromTwo && !isPager(name) && !SelectsPage(name)
-}
-
-// SelectsPage reports whether a name is one that applications use to choose a page or a view of it.
-func SelectsPage(name string) bool { return selectorNames.Has(name) }
 
 // OwnPairs returns the pairs of a query, apart from those for tracking.
 func OwnPairs(u canon.URL) []string {

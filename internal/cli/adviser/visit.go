@@ -88,7 +88,7 @@ func (t *trial) get(ctx context.Context, u canon.URL) (*page.Response, error) {
 	return r, err
 }
 
-// isIdentical reports whether two responses are the same page and set the same cookies.
+// isIdentical reports whether two responses are the same page, say the same about it, and set the same cookies.
 func (t *trial) isIdentical(ctx context.Context, a, b *page.Response) bool {
 	if a == b {
 		return true
@@ -97,7 +97,18 @@ func (t *trial) isIdentical(ctx context.Context, a, b *page.Response) bool {
 		second, _ := t.site.Get(ctx, a.URL, 1)
 		return second
 	}
-	return a.Status == b.Status && setSameCookies(a, b, again) && page.Compare(a, b, again) == page.Same
+	return a.Status == b.Status && saySame(a.Header, b.Header) && setSameCookies(a, b, again) && page.Compare(a, b, again) == page.Same
+}
+
+// saySame compares the headers that change what a browser, a crawler or a cache does with a page.
+func saySame(a, b http.Header) bool {
+	for _, name := range []string{"Content-Disposition", "Content-Language", "X-Robots-Tag", "X-Frame-Options", "Refresh"} {
+		if !slices.Equal(a[name], b[name]) {
+			return false
+		}
+	}
+	forbidsStoring := func(h http.Header) bool { return strings.Contains(strings.Join(h["Cache-Control"], ","), "no-store") }
+	return forbidsStoring(a) == forbidsStoring(b)
 }
 
 // setSameCookies lets a cookie differ only if it also does between two copies of a, as a new session's does.

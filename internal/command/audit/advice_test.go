@@ -319,3 +319,35 @@ func TestATrialThatIsCutShortGivesOnlyComments(t *testing.T) {
 		t.Errorf("got %+v\n%s", r.Trial, r.Caddyfile)
 	}
 }
+
+func TestAParameterThatOnlyLooksIdleIsNotHidden(t *testing.T) {
+	t.Parallel()
+	links := []string{"/last?rarely=1"}
+	for _, p := range []string{"/a", "/b", "/c"} {
+		for _, pair := range []string{"v=3", "download=1", "currency=eur", "shape=round", "PHPSESSID=1", "ref=menu"} {
+			links = append(links, p+"?"+pair)
+		}
+	}
+	for i := range 2 * 12 {
+		links = slices.Insert(links, 0, fmt.Sprintf("/p%d?rarely=1", i))
+	}
+	pages := lenient(links...)
+	r := auditOf(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		query := r.URL.Query()
+		if query.Has("download") {
+			w.Header().Set("Content-Disposition", "attachment")
+		}
+		pages(w, r)
+		fmt.Fprint(w, `<script src="/app.js?v=3"></script>`)
+		if query.Get("currency") == "usd" || query.Has("shape") && query.Get("shape") != "round" || r.URL.Path == "/last" && query.Has("rarely") {
+			fmt.Fprint(w, "<p>Something else")
+		}
+	}), wideSample)
+	wantBlock(t, r, "ignore_params preset:tracking ref no_vary_search", "currency=eur", "shape=round")
+	if got := effects(r); got != "PHPSESSID:unknown currency:unknown download:changes_page rarely:changes_page ref:none shape:changes_page v:none" {
+		t.Errorf("got %s", got)
+	}
+	if left := fmt.Sprint(r.LeftOut); !strings.Contains(left, "ignore_params v scripts") || !strings.Contains(left, "drop_params preset:session") {
+		t.Errorf("left out: %s", left)
+	}
+}
