@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+	"net/http"
 	"strings"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -213,10 +214,10 @@ func (p *Replay) study(v *visit, fired rules.Set) {
 }
 
 // isDuplicate reports whether a request that the policy changes was for a second spelling of a page.
-// A missing page has none. Neither has one that the survey saw in one form only, whichever form the policy prefers.
+// An error page has none. Neither has one that the survey saw in one form only, whichever form the policy prefers.
 func (p *Replay) isDuplicate(v *visit, fired rules.Set) bool {
 	isOnlyForm := p.surveyed && fired&^rules.Shape == 0 && v.Answered() && p.traffic.HasOneForm(v.asked)
-	return !isMissing(v.Entry) && !isOnlyForm
+	return v.Status < http.StatusBadRequest && !isOnlyForm
 }
 
 // judge counts the guard's suspects, and learns the routes that would spare the pages among them.
@@ -245,6 +246,5 @@ func hashURL(u canon.URL) uint64 {
 	return hashset.Mix(hashset.Mix(uint64(len(u.Scheme)), u.Host), u.Target)
 }
 
-// mix returns a hash of a text together with what was hashed before it.
 // keep copies text out of its line.
 func keep(text string) string { return strings.Clone(text[:min(len(text), maxText)]) }

@@ -59,3 +59,18 @@ func TestALargeCountIsACloseEstimateAndMarked(t *testing.T) {
 		t.Errorf("%d of %d keys, estimated: %v", r.KeysBefore, n, r.Estimated)
 	}
 }
+
+func TestAnErrorPageHasNoDuplicates(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	for _, status := range []int{200, 403, 404, 500} {
+		fmt.Fprintf(&log, `192.0.2.1 - - [01/Mar/2024:10:00:00 +0000] "GET //%d HTTP/1.1" %[1]d 5`+"\n", status)
+	}
+	p := New(sites.Bare(), Options{})
+	if err := p.Read("log", strings.NewReader(log.String())); err != nil {
+		t.Fatal(err)
+	}
+	if r := p.Result(); r.WouldRedirect != 4 || len(r.Resources) != 1 {
+		t.Errorf("%d would be redirected, and the resources are %v", r.WouldRedirect, r.Resources)
+	}
+}

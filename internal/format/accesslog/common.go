@@ -25,6 +25,9 @@ func (p *parser) parseCommon(line string, e *Entry) error {
 		return errFormat
 	}
 	e.Status, e.Bytes = int(number), parseSize(size)
+	if !strings.HasPrefix(rest, ` "`) && strings.Count(rest, `"`) >= 4 {
+		rest = rest[strings.IndexByte(rest, '"'):] // past a site's own fields, such as the time taken
+	}
 	e.Referrer, rest = quoted(rest)
 	e.UserAgent, _ = quoted(rest)
 

@@ -69,6 +69,11 @@ var samples = map[string]struct{ format, log, want string }{
 		log:  `{"httpRequest":{"requestMethod":"GET","requestUrl":"https://example.com/a","status":200,"responseSize":"5"},"timestamp":"2026-03-01T10:00:00.1Z"}`,
 		want: "GET https://example.com|/a 200 5 ||",
 	},
+	"Google Cloud, with no answer": {
+		log:  `{"httpRequest":{"requestMethod":"GET","requestUrl":"https://example.com/a"},"timestamp":"2026-03-01T10:00:00.1Z"}`,
+		want: "GET https://example.com|/a 0 0 ||",
+	},
+	"combined, with the time taken": {log: `192.0.2.7 - - [01/Mar/2026:10:00:00 +0000] "GET /a HTTP/1.1" 200 5 0.012 "r" "A B"`, want: "GET ://|/a 200 5 r|A B|"},
 	"Docker round combined": {
 		log:  `{"log":"192.0.2.7 - - [01/Mar/2026:10:00:00 +0000] \"GET /a\\x22\\x5Cx41 HTTP/1.1\" 200 5\n","stream":"stdout","time":"2026-03-01T10:00:07Z"}`,
 		want: `GET ://|/a"\x41 200 5 ||`,

@@ -105,6 +105,9 @@ func (j *jsonReader) object(parent *jsonKey) {
 			j.headers()
 		case c == '{' && key.opens:
 			j.isCaddy = j.isCaddy || key.name == "request"
+			if strings.HasPrefix(key.quoted, `"httpRequest"`) && j.record[status] == "" {
+				j.record[status] = "0" // Google Cloud leaves the status out where nothing was answered
+			}
 			j.object(key)
 		case key.field == ignored:
 			j.skipValue()
