@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
 	"github.com/caddycanonical/caddy-canonical/internal/server/stats"
 )
 
@@ -27,6 +30,25 @@ func BenchmarkClean(b *testing.B) {
 				}
 			})
 		})
+	}
+}
+
+// BenchmarkCleanAtATarget is the same at an address to which the handler has just sent a client.
+func BenchmarkCleanAtATarget(b *testing.B) {
+	s := run(b, "respond /docs/guide ok\nrespond /docs/guide/ ok\nrespond 404")
+	h := provision(b, fullPolicy(b))
+	w := httptest.NewRecorder()
+	r := caddyhttp.PrepareRequest(httptest.NewRequest(http.MethodGet, "/docs/guide", nil), caddy.NewReplacer(), w, s)
+	notFound := caddyhttp.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) error {
+		w.WriteHeader(http.StatusNotFound)
+		return nil
+	})
+	if err := h.ServeHTTP(w, r, notFound); err != nil || w.Code != http.StatusPermanentRedirect {
+		b.Fatalf("got %d, %v", w.Code, err)
+	}
+	b.ReportAllocs()
+	for pass := passer(b, s, h, w.Header().Get("Location")); b.Loop(); {
+		pass()
 	}
 }
 

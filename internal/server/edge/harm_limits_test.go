@@ -86,8 +86,11 @@ func (c *harmCase) limitsOf(e errand, want ending) limits {
 	o.unclean += min(1, len(onward))
 	l := limits{excuse: c.excuseOf(e, &o, own), hops: c.hopsOf(e, &o, own)}
 	l.mayLoop = c.loopExcuseOf(e, &o) != ""
-	if slices.ContainsFunc(o.targets, func(path string) bool { return m.Public[path] == denied }) && want.status != http.StatusUnauthorized {
-		l.statuses = []int{http.StatusUnauthorized} // the side door is shut
+	if c.passesSideDoor(&o, want.trail) && want.status != http.StatusUnauthorized {
+		l.statuses = []int{http.StatusUnauthorized}
+	}
+	if c.setup.Config.CacheControl != "" && len(o.targets) > 0 && c.isStale() && c.isRollback(e, &o) {
+		l.statuses = append(l.statuses, http.StatusNotFound) // there is no way back under a max-age
 	}
 	if !want.wasMissing {
 		return l
@@ -119,6 +122,19 @@ func (c *harmCase) limitsOf(e errand, want ending) limits {
 		l.refusal = m.Missing
 	}
 	return l
+}
+
+// passesSideDoor reports whether the policy could move a visit to a spelling that is denied.
+// Where the origin has redirected to an address, it may have had trailing_slash suspended there.
+func (c *harmCase) passesSideDoor(o *outlook, trail []string) bool {
+	targets := slices.Clone(o.targets)
+	for _, address := range trail[1:] {
+		u, _ := canon.Parse(address)
+		if target, _ := c.policy.Canonical(u, rules.TrailingSlash|rules.Redirects); target.Path() != u.Path() {
+			targets = append(targets, target.Path())
+		}
+	}
+	return slices.ContainsFunc(targets, func(path string) bool { return c.model.Public[path] == denied })
 }
 
 // plainToken is the one limit of shadow mode, whose probes can use such a link up too.
