@@ -31,6 +31,8 @@ type Document struct {
 	// Alternates are the page's versions in other languages.
 	Alternates []Alternate
 	Links      []Link
+	// Indirect holds the files that the page's scripts are likely to load, or that a style sheet or a playlist names.
+	Indirect []string
 }
 
 // Alternate is a link with rel=alternate and an hreflang.
@@ -56,11 +58,14 @@ const (
 )
 
 var (
-	styleURL   = regexp.MustCompile(`(?:url\(\s*["']?|@import\s+["'])([^"')\s]+)`)
-	moduleURL  = regexp.MustCompile(`\b(?:import|from)\s*\(?\s*["'](\.\.?/[^"']+)`)
-	assetRels  = []string{"stylesheet", "icon", "preload", "modulepreload", "manifest", "apple-touch-icon"}
-	assetTags  = []atom.Atom{atom.Img, atom.Script, atom.Source, atom.Video, atom.Audio, atom.Track, atom.Embed, atom.Input, atom.Object, atom.Image}
-	anchorTags = []atom.Atom{atom.A, atom.Area, atom.Iframe, atom.Frame}
+	styleURL    = regexp.MustCompile(`(?:url\(\s*["']?|@import\s+["'])([^"')\s]+)`)
+	moduleURL   = regexp.MustCompile(`\b(?:import|from)\s*\(?\s*["'](\.\.?/[^"']+)`)
+	fetchedFile = regexp.MustCompile(`\bfetch\(\s*["']([\w./-]+\.\w+)["'?]`)
+	mappedFile  = regexp.MustCompile(`:\s*"(\.\.?/[^"]+)"`)
+	playlistURL = regexp.MustCompile(`(?m)^([^#\s]\S*)`)
+	assetRels   = []string{"stylesheet", "icon", "preload", "modulepreload", "manifest", "apple-touch-icon"}
+	assetTags   = []atom.Atom{atom.Img, atom.Script, atom.Source, atom.Video, atom.Audio, atom.Track, atom.Embed, atom.Input, atom.Object, atom.Image}
+	anchorTags  = []atom.Atom{atom.A, atom.Area, atom.Iframe, atom.Frame}
 )
 
 // ParseDocument reads the links of an HTML body.
@@ -72,8 +77,8 @@ func ParseDocument(body []byte) Document {
 		switch {
 		case inside == atom.Style:
 			d.addStyle(text)
-		case inside == atom.Script && bytes.Contains(text, []byte("./")):
-			d.addMatches(moduleURL, string(text))
+		case inside == atom.Script:
+			d.addScript(text)
 		}
 		inside = 0
 		if !t.isEnd {
@@ -123,6 +128,8 @@ func (d *Document) addTag(t tag) {
 			if t.element == atom.Object {
 				d.Links = append(d.Links, Link{unescapeValue(value), Asset})
 			}
+		case "data-src":
+			d.Indirect = append(d.Indirect, unescapeValue(value))
 		case "background":
 			d.Links = append(d.Links, Link{unescapeValue(value), Asset})
 		case "srcset", "imagesrcset":
@@ -137,6 +144,25 @@ func (d *Document) addTag(t tag) {
 func (d *Document) addStyle(text []byte) {
 	if bytes.Contains(text, []byte("url(")) || bytes.Contains(text, []byte("@import")) {
 		d.addMatches(styleURL, string(text))
+	}
+}
+
+// addScript spares most scripts the slow search too.
+func (d *Document) addScript(text []byte) {
+	if bytes.Contains(text, []byte("./")) {
+		d.addMatches(moduleURL, string(text))
+	}
+	if bytes.Contains(text, []byte("fetch(")) {
+		d.addIndirect(fetchedFile, text)
+	}
+	if bytes.Contains(text, []byte(`"imports"`)) {
+		d.addIndirect(mappedFile, text)
+	}
+}
+
+func (d *Document) addIndirect(pattern *regexp.Regexp, text []byte) {
+	for _, m := range pattern.FindAllSubmatch(text, maxRelations) {
+		d.Indirect = append(d.Indirect, string(m[1]))
 	}
 }
 
@@ -163,7 +189,7 @@ func (d *Document) addMatches(pattern *regexp.Regexp, text string) {
 	}
 }
 
-// maxRelations bounds a page's alternates, and its other canonical addresses.
+// maxRelations bounds a page's alternates, its other canonical addresses, and the files of one script.
 const maxRelations = 1000
 
 // addRelation takes one relation of a <link> or a Link header.
@@ -245,11 +271,16 @@ func (d *Document) addLinkHeader(value string) {
 	}
 }
 
-// Document reads the response's HTML, if it has any, and the headers that say the same things.
+// Document reads the response's HTML, style sheet or playlist, and the headers that say the same things.
 func (r *Response) Document() Document {
 	var d Document
-	if r.IsHTML() {
+	switch mediaType := MediaType(r.Header); {
+	case r.IsHTML():
 		d = ParseDocument(r.Body)
+	case mediaType == "text/css":
+		d.addIndirect(styleURL, r.Body)
+	case strings.HasSuffix(mediaType, "mpegurl"):
+		d.addIndirect(playlistURL, r.Body)
 	}
 	for _, value := range r.Header["X-Robots-Tag"] {
 		d.addRobots(value)

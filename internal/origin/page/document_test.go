@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/caddycanonical/caddy-canonical/canon"
@@ -48,5 +49,18 @@ func TestTagsAndLinkHeadersAreReadTogether(t *testing.T) {
 	d := documentWith(tags, "Link", `</fr>; hreflang="fr"; rel="alternate", </b>; rel=canonical`)
 	if rival, _ := RivalCanonical(documentURL, d); rival.Target != "/b" || fmt.Sprint(d.Alternates) != "[{de /de} {fr /fr}]" {
 		t.Errorf("got %v and %v", rival, d.Alternates)
+	}
+}
+
+func TestAStyleSheetAndAPlaylistNameTheirFiles(t *testing.T) {
+	t.Parallel()
+	for mediaType, body := range map[string]string{
+		"text/css; charset=utf-8":       `p { background: url("a.png") } @import 'b';`,
+		"application/vnd.apple.mpegurl": "#EXTM3U\r\n#EXTINF:4,\r\na.png\r\n\r\nb\r\n",
+	} {
+		r := Response{Header: http.Header{"Content-Type": {mediaType}}, Body: []byte(body)}
+		if got := r.Document().Indirect; !slices.Equal(got, []string{"a.png", "b"}) {
+			t.Errorf("%s: got %q", mediaType, got)
+		}
 	}
 }

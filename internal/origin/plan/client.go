@@ -64,8 +64,9 @@ func (p *planner) bearsOut(q *verify.Question, verdict *verify.Verdict, own *Own
 	if !own.Missing() && !own.Unhandled {
 		answer = p.missing(q.From)
 	}
+	client := p.client()
 	seen := verify.Own{
-		Response: own.Response, HasQuery: p.hasQuery(), AgreesWithProbe: speaks,
+		Response: own.Response, HasQuery: client.HasQuery, HasCredentials: client.HasCredentials(), AgreesWithProbe: speaks,
 		Bodiless: p.Method == http.MethodHead || own.Status == http.StatusNotModified || own.Status == http.StatusPartialContent,
 	}
 	if own.OK() && !seen.Bodiless && verdict.NeedsBody(own.Status, own.Header, answer) {

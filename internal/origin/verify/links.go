@@ -76,10 +76,13 @@ func (q *inquiry) load(u canon.URL) *page.Response {
 
 // shiftedLinks returns the distinct links of a page that depend on which of two addresses it has.
 func shiftedLinks(r *page.Response, from, to canon.URL) []shifted {
-	if !r.IsHTML() || weburl.Directory(from.Target) == weburl.Directory(to.Target) {
+	if weburl.Directory(from.Target) == weburl.Directory(to.Target) {
 		return nil
 	}
-	document := page.ParseDocument(r.Body)
+	document := r.Document()
+	for _, href := range document.Indirect {
+		document.Links = append(document.Links, page.Link{Href: href, Kind: page.Asset})
+	}
 	from, _ = weburl.Resolve(from, document.Base)
 	to, _ = weburl.Resolve(to, document.Base)
 	var links []shifted

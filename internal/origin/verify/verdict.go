@@ -159,6 +159,8 @@ type Own struct {
 	Bodiless bool
 	// HasQuery reports that the request had a query that the origin may read.
 	HasQuery bool
+	// HasCredentials reports that the request could carry a login.
+	HasCredentials bool
 	// KeepsQuery reports that a redirect's query is the one that the move would give.
 	KeepsQuery bool
 	// AgreesWithProbe reports that the verdict speaks for the client.
@@ -196,7 +198,8 @@ func (v *Verdict) BearsOut(own Own, answer *missing.Answer) bool {
 	case v.targetHash != 0 && v.targetHash == own.Hash():
 		return true
 	}
-	return v.target != nil && v.target.Matches(own.Response) || v.isKnownByTag(own.Response)
+	// A member's page has the title and the tag of the public one, and may hold a message that is shown only once.
+	return v.target != nil && v.target.Matches(own.Response) || !own.HasCredentials && v.isKnownByTag(own.Response)
 }
 
 // NeedsBody reports whether [Verdict.BearsOut] could be true of a 2xx that starts so, given its body.
