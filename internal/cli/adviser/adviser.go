@@ -191,7 +191,7 @@ func (t *trial) consider(ctx context.Context, c candidate) {
 			t.draft = fitted
 			return
 		}
-		t.leaveOut(form[0].String(), reason)
+		t.leaveOut(form.name(), reason)
 	}
 }
 

@@ -74,6 +74,17 @@ func (l line) asJSON() []byte {
 // draft is a block in the making.
 type draft []line
 
+// name returns a form's first line for a report, with each pattern that has the same line.
+func (d draft) name() string {
+	first := d[0]
+	for _, l := range d[1:] {
+		if l.pattern != "" && l.words() == first.words() {
+			first.pattern += " " + l.pattern
+		}
+	}
+	return first.String()
+}
+
 // pathBlock is the lines that some patterns share.
 type pathBlock struct {
 	patterns []string

@@ -84,7 +84,7 @@ func linksAt(pattern string, links []*Link) []*Link {
 	return matched
 }
 
-// fitSpellingRules holds back the default rules where the site's own links go against them.
+// fitSpellingRules turns the default rules down where the site's own links go against them.
 func (t *trial) fitSpellingRules(ctx context.Context) {
 	judgeDraft := func() {
 		policy, _ := t.compile(t.draft)

@@ -351,3 +351,11 @@ func TestAParameterThatOnlyLooksIdleIsNotHidden(t *testing.T) {
 		t.Errorf("left out: %s", left)
 	}
 }
+
+func TestALineThatIsLeftOutNamesAllItsPaths(t *testing.T) {
+	t.Parallel()
+	r := auditOf(t, lenient("/a?x=1&y=1", "/b?y=1&x=1"), wideSample)
+	if left := fmt.Sprint(r.LeftOut); !strings.Contains(left, "path /a /b { sort_params }") {
+		t.Errorf("left out: %s", left)
+	}
+}

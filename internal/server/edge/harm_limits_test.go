@@ -239,7 +239,19 @@ func (c *harmCase) hopsOf(e errand, o *outlook, own release) int {
 		hops++ // a move that keeps its capitals ends at a side door
 	}
 	if c.hostLoopIsUnseen() {
-		hops++
+		hops += 1 + own.mostRedirects(o.targets) // the origin's host comes back with each of its redirects
 	}
 	return hops
+}
+
+// mostRedirects returns the length of the origin's longest chain from any of some paths.
+func (r release) mostRedirects(paths []string) (most int) {
+	for _, path := range paths {
+		length := 0
+		for ; r[path].redirects() && length < len(r); length++ {
+			path = string(r[path])
+		}
+		most = max(most, length)
+	}
+	return most
 }
