@@ -129,8 +129,12 @@ func (l *layout) preferAddresses(rows sample) {
 			others = append(others, column)
 		}
 	}
-	if source, target := findAddressColumns(l.header, taken); source >= 0 && target >= 0 {
-		l.source, l.target = source, target
+	// Only a sure heading may take over. Otherwise the first column was meant, and its rows get their errors.
+	if source := findColumn(l.header, sourceWords, append(taken, l.target)...); source >= 0 && slices.Contains(taken, l.source) {
+		l.source = source
+	}
+	if target := findColumn(l.header, targetWords, append(taken, l.source)...); target >= 0 && slices.Contains(taken, l.target) {
+		l.target = target
 	}
 	l.hasRivals = findColumn(l.header, slices.Concat(sourceWords, targetWords), append(others, l.source, l.target)...) >= 0
 }

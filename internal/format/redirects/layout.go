@@ -123,27 +123,21 @@ var (
 // readHeader takes a row for the header if it names a source and a target.
 func (l *layout) readHeader(cells []string, number int) {
 	status := findColumn(cells, statusWords)
-	if source, target := findAddressColumns(cells, []int{status}); source >= 0 && target >= 0 {
-		*l = layout{separator: l.separator, source: source, target: target, status: status, header: cells, headerLine: number, score: 2}
-	}
-}
-
-// findAddressColumns returns the columns, not yet taken, whose headings name the source and the target. Either may be -1.
-func findAddressColumns(headings []string, taken []int) (source, target int) {
-	apartFrom := func(columns ...int) []int { return append(columns, taken...) }
-	target = findColumn(headings, targetWords, taken...)
-	source = findColumn(headings, sourceWords, apartFrom(target)...)
-	vagueTarget := findColumn(headings, vagueTargetWords, apartFrom(source, target)...)
+	target := findColumn(cells, targetWords, status)
+	source := findColumn(cells, sourceWords, status, target)
+	vagueTarget := findColumn(cells, vagueTargetWords, status, source, target)
 	if target < 0 {
 		target = vagueTarget
 	}
 	if source < 0 {
-		source = findColumn(headings, vagueSourceWords, apartFrom(target, vagueTarget)...)
+		source = findColumn(cells, vagueSourceWords, status, target, vagueTarget)
 	}
 	if source < 0 {
-		source = findColumn(headings, vagueSourceWords, apartFrom(target)...)
+		source = findColumn(cells, vagueSourceWords, status, target)
 	}
-	return source, target
+	if source >= 0 && target >= 0 {
+		*l = layout{separator: l.separator, source: source, target: target, status: status, header: cells, headerLine: number, score: 2}
+	}
 }
 
 // findColumn returns the column, not yet taken, whose heading has the earliest of the words.

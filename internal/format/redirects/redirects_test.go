@@ -68,14 +68,15 @@ func TestRedirectsFiles(t *testing.T) {
 func TestMistakesInATable(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"/a,/b\nc,/d":                        "t.csv:2: the source \"c\"",
-		"from,to\n/a,":                       "t.csv:2: the line has no target",
-		"/a,/b,c":                            "t.csv:1: \"c\" is no status",
-		"from,to\n/a,/b,c":                   "t.csv:2: the row has more cells",
-		"from,to,note\n/a,/b,\"\n/c,/d":      "t.csv:2: a quote opens",
-		"a,b\nc,d":                           "t.csv:1: no row has",
-		"PK\x03\x04":                         "workbook",
-		"Old URL,New URL,Status\n/a,/b,Done": `the column "Status" is read as the redirect's status`,
+		"/a,/b\nc,/d":                          "t.csv:2: the source \"c\"",
+		"Old URL,New URL,Linking URL\na,/b,/c": "t.csv:2: the source \"a\"",
+		"from,to\n/a,":                         "t.csv:2: the line has no target",
+		"/a,/b,c":                              "t.csv:1: \"c\" is no status",
+		"from,to\n/a,/b,c":                     "t.csv:2: the row has more cells",
+		"from,to,note\n/a,/b,\"\n/c,/d":        "t.csv:2: a quote opens",
+		"a,b\nc,d":                             "t.csv:1: no row has",
+		"PK\x03\x04":                           "workbook",
+		"Old URL,New URL,Status\n/a,/b,Done":   `the column "Status" is read as the redirect's status`,
 		"/CSS/:empty,/Web/:empty\n/CSS/:first,/Web/:first": "t.csv:2: :empty in line 1 is read as a placeholder",
 		"/CSS/:empty,/empty\n/CSS/color,/color":            "write it as %3A",
 	} {
