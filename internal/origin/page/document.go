@@ -74,10 +74,10 @@ func ParseDocument(body []byte) Document {
 	var inside atom.Atom
 	m := markup{rest: body}
 	for text, t := range m.all() {
-		switch {
-		case inside == atom.Style:
+		switch inside {
+		case atom.Style:
 			d.addStyle(text)
-		case inside == atom.Script:
+		case atom.Script:
 			d.addScript(text)
 		}
 		inside = 0
