@@ -10,3 +10,9 @@ add_action('wp_head', function () {
         printf('<link rel="canonical" href="%s">', esc_url(get_category_link(get_queried_object())));
     }
 });
+
+// Posts that tie, such as those without comments, would come in another order on each visit, and look like a changed page.
+add_filter('posts_orderby', function ($order) {
+    global $wpdb;
+    return $order ? "$order, $wpdb->posts.ID" : $order;
+});
