@@ -59,6 +59,7 @@ func (a *auditor) run(args []string) error {
 	if err != nil {
 		return err
 	}
+	collectOften()
 	ctx, stop := interruptible()
 	defer stop()
 	a.options.Bar = progress.Start("addresses")

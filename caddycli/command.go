@@ -119,7 +119,7 @@ func interruptible() (context.Context, context.CancelFunc) {
 }
 
 // collectOften keeps garbage to a fraction of the memory in use, unless GOGC is
-// set. It costs little in a command whose large tables hold no pointers.
+// set. It suits a command whose large tables hold no pointers, or that waits for a site.
 func collectOften() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(25)
